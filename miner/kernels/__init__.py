@@ -1,0 +1,48 @@
+"""Compiled steps that several parts share, and the one way to compile a kernel."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SHARED = Path(__file__).parent
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL, and keep the machine code on disk.
+
+    A kernel may call those in its own folder and in this one.
+    """
+    return _compile(function)
+
+
+def step(function: Function) -> Function:
+    """A kernel that only kernels call and that allocates nothing.
+
+    It is compiled without reference counts, which otherwise cost an atomic pair for each array passed to it.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _cache_folder(package: Path) -> str:
+    # numba checks only a kernel's own file, so a cached caller would keep an old callee from another one.
+    sources = sorted({*package.glob("*.py"), *_SHARED.glob("*.py")})
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    return str(Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("thudsweb")) / digest)
