@@ -1,0 +1,1 @@
+"""Results in the forms that people and programs read. Everything here takes the dictionaries of `to_dict`."""
