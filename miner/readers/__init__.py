@@ -1,0 +1,20 @@
+"""Shop exports, read as they are: files -> table -> mapping -> lines -> ledger, with every line accounted for."""
+
+from miner.readers.errors import OptionError, Question
+from miner.readers.options import CHOICES, HELP, LIST_ROLES, ROLES, Limits, ReadOptions
+from miner.readers.reading import Entry, Preview, Reading, Reconciliation
+
+__all__ = [
+    "CHOICES",
+    "HELP",
+    "LIST_ROLES",
+    "ROLES",
+    "Entry",
+    "Limits",
+    "OptionError",
+    "Preview",
+    "Question",
+    "ReadOptions",
+    "Reading",
+    "Reconciliation",
+]
