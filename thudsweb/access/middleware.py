@@ -1,0 +1,64 @@
+"""The two checks that every HTTP request passes: where it comes from, and who sent it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from thudsweb.access.rules import Caller
+
+READ_METHODS = ("GET", "HEAD", "OPTIONS")
+# Plotly needs inline styles, and draws its PNG downloads through data: and blob: images.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def caller(request: HttpRequest) -> Caller:
+    headers = {name.lower(): value for name, value in request.headers.items()}
+    headers.setdefault("host", request.META.get("SERVER_NAME", ""))
+    return Caller(request.META.get("REMOTE_ADDR", ""), headers, getattr(request, "scope", {}).get("http_version", ""))
+
+
+class GuardMiddleware(MiddlewareMixin):
+    """Refuses foreign hosts, and writes made by other sites' pages. Gives every response its content policy."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        sender = caller(request)
+        if not sender.names_our_host():
+            return _refusal(request, 400, "This server does not answer to that host name. Add it to THUDS_HOSTS.")
+        if request.method not in READ_METHODS and sender.is_from_another_site():
+            return _refusal(request, 403, "This request came from a page of another site, so it was refused.")
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        response.setdefault("Cross-Origin-Resource-Policy", "same-origin")
+        response.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+
+class IdentityMiddleware(LoginRequiredMiddleware):
+    """Sets `request.user`, and sends nobody to the sign-in page unless the view is marked `login_not_required`."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        request.user = caller(request).identify(request.user)
+
+    def process_view(
+        self, request: HttpRequest, view_func: Callable[..., Any], view_args: Any, view_kwargs: Any
+    ) -> HttpResponseBase | None:
+        # The API answers 401 by itself; a script has no use for a sign-in page.
+        return None if _is_api(request) else super().process_view(request, view_func, view_args, view_kwargs)
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def _refusal(request: HttpRequest, status: int, reason: str) -> HttpResponse:
+    if _is_api(request):
+        return JsonResponse({"detail": reason}, status=status)
+    return HttpResponse(reason, status=status, content_type="text/plain; charset=utf-8")

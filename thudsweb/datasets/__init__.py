@@ -1,0 +1,1 @@
+"""Uploaded files, their mapping and import, and the ledgers that runs mine."""
