@@ -38,7 +38,7 @@ SCENARIOS = {
         "T10I4", "In the manner of IBM Quest: baskets of about 10 items, from patterns of about 4.", 1_000, 10, "quest"
     ),
     "t5-9": Scenario(
-        "T5-9.I20-100", "Dense and patternless: 5 to 9 items a basket, drawn evenly from 20 to 100.", 100, 7, "uniform"
+        "T5-9.I20-100", "Dense and patternless: 5 to 9 of 60 items. Try 20 to 100 items.", 60, 7, "uniform"
     ),
     "chainstore": Scenario(
         "ChainStore's shape", "A sparse chain store: 46,000 items, about 7 a basket.", 46_000, 7.2, seasonal=True

@@ -1,0 +1,1 @@
+"""Simulated and pushed streams, and the closed batches that runs read from them."""

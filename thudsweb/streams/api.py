@@ -1,0 +1,137 @@
+"""The HTTP API of streams. A stream is a dataset: it has the dataset's id, and is deleted as one."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from django.conf import settings as django_settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, JsonResponse
+from ninja import Field, Router, Schema, Status
+from pydantic import ConfigDict
+
+from miner.errors import InputError
+from miner.simulate import Event
+from thudsweb.access.auth import user_of
+from thudsweb.streams import intake, payload, services, simulation, status
+from thudsweb.streams.forms import MAX_RATE
+from thudsweb.streams.lookup import owned_stream, writable_stream
+from thudsweb.streams.models import Stream
+
+router = Router(tags=["streams"])
+
+
+class _Strict(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Simulated(_Strict):
+    kind: Literal["simulated"]
+    name: str | None = None
+    scenario: str | None = None
+    rate: int | None = None
+    items: int | None = None
+    basket_size: float | None = None
+    seed: int | None = None
+    sleeps: bool = False
+
+
+class Pushed(_Strict):
+    kind: Literal["pushed"]
+    name: str | None = None
+    time_zone: str | None = None
+    grace: int | None = None
+    keep: int | None = None
+    rate: int | None = None
+    decimals: int | None = None
+
+
+class Steering(_Strict):
+    paused: bool | None = None
+    rate: int | None = Field(None, ge=1, le=MAX_RATE)
+
+
+class Trigger(_Strict):
+    kind: Literal["promotion", "stock-out"]
+    bundle: str | None = None
+    seconds: int = Field(20, ge=1, le=86_400)
+
+
+@router.post("", response={201: dict[str, Any]})
+def create(request: HttpRequest, settings: Simulated | Pushed) -> Status:
+    """Make a simulated or a pushed stream. Start runs on it with its id as `dataset`."""
+    make = services.create_simulated if settings.kind == "simulated" else services.create_pushed
+    return Status(201, status.describe(make(user_of(request), **settings.model_dump())))
+
+
+@router.get("/{uuid:dataset_id}")
+def show(request: HttpRequest, dataset_id: UUID, run: UUID | None = None) -> dict[str, Any]:
+    """The stream's counts and each run's lag; with `run`, also its `marks`. Asking counts as watching."""
+    stream = owned_stream(request, dataset_id)
+    if stream.simulated:
+        simulation.watched(dataset_id)
+        stream.refresh_from_db()
+        stream = simulation.advance(stream)
+    marks = status.marks(run) if run and stream.taps.filter(pk=run).exists() else []
+    return status.describe(stream) | {"marks": marks}
+
+
+@router.patch("/{uuid:dataset_id}")
+def steer(request: HttpRequest, dataset_id: UUID, steering: Steering) -> dict[str, Any]:
+    """Pause or resume a simulated stream, or change its rate."""
+    return status.describe(simulation.steer(_simulated(request, dataset_id), steering.paused, steering.rate))
+
+
+@router.post("/{uuid:dataset_id}/events", response={201: dict[str, Any]})
+def trigger(request: HttpRequest, dataset_id: UUID, wanted: Trigger) -> Status:
+    """Start a promotion or a stock-out in a simulated stream."""
+    stream = _simulated(request, dataset_id)
+    row = simulation.trigger(stream, wanted.kind, wanted.bundle, wanted.seconds)
+    event = Event(row.kind, row.bundle, row.first, row.stop)
+    return Status(201, status.describe_event(stream, event) | {"first": event.first, "stop": event.stop})
+
+
+@router.post("/{uuid:dataset_id}/token")
+def replace_token(request: HttpRequest, dataset_id: UUID) -> dict[str, str]:
+    """Revoke the stream's token and make another."""
+    stream = owned_stream(request, dataset_id)
+    services.replace_token(stream)
+    return {"token": stream.token}
+
+
+_EXAMPLE = [{"id": "A-1001", "items": [{"item": "tea", "quantity": 2, "price": 3.5}, {"item": "scone", "value": 2}]}]
+
+
+@router.post(
+    "/{uuid:dataset_id}/baskets",
+    auth=None,
+    url_name="push",
+    openapi_extra={"requestBody": {"content": {"application/json": {"example": _EXAMPLE}}, "required": True}},
+)
+def push(request: HttpRequest, dataset_id: UUID) -> JsonResponse:
+    """Store baskets, sent as JSON or JSON Lines with `Authorization: Bearer` and the stream's token."""
+    stream = writable_stream(request, dataset_id)
+    if stream is None:
+        return _refusal(401, "No stream has this id and token.", {"WWW-Authenticate": "Bearer"})
+    if stream.simulated:
+        raise InputError("This stream is simulated, and takes no baskets.")
+    try:
+        return JsonResponse(intake.push(stream, request.body)._asdict())
+    except intake.TooFast as error:
+        return _refusal(429, str(error), {"Retry-After": str(error.retry_after)})
+    except payload.TooLarge as error:
+        return _refusal(413, f"{error} Send it in parts.")
+    except RequestDataTooBig:
+        return _refusal(
+            413, f"The request is over {django_settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB. Send it in parts."
+        )
+
+
+def _refusal(code: int, reason: str, headers: dict[str, str] | None = None) -> JsonResponse:
+    return JsonResponse({"detail": reason}, status=code, headers=headers)
+
+
+def _simulated(request: HttpRequest, dataset_id: UUID) -> Stream:
+    stream = owned_stream(request, dataset_id)
+    if not stream.simulated:
+        raise InputError("Only a simulated stream can be steered or given events.")
+    return stream

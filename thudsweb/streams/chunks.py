@@ -1,0 +1,82 @@
+"""Pushed baskets as stored: one row a request, each column a little-endian array, or ids a line each."""
+
+from itertools import compress
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from miner.baskets import Baskets, Int32s, Int64s, offsets
+from miner.catalog import Catalog
+from miner.ledger import Ledger, Measure
+from thudsweb.streams.models import Chunk, Stream
+from thudsweb.streams.payload import UNITS_SCALE, Delivery
+
+
+def pack(stream: Stream, delivery: Delivery, new: list[bool], items: Int32s, times: Int64s) -> Chunk:
+    """The `new` baskets of a delivery, placed at the stream's head. `items` and `times` cover those baskets only."""
+    lines = np.repeat(new, delivery.sizes)
+    owners = np.repeat(np.arange(len(times)), np.array(delivery.sizes)[new])
+    revenue, units = (
+        Baskets.from_lines(len(times), owners, items, np.array(values, np.int64)[lines])
+        for values in (delivery.revenue, delivery.units)
+    )
+    return Chunk(
+        stream=stream,
+        first=stream.head,
+        stop=stream.head + len(times),
+        arrived=stream.clock,
+        latest=int(times.max()),
+        has_late=bool(late(stream, times).any()),
+        times=times.astype("<i8").tobytes(),
+        orders="".join(f"{order}\n" for order in compress(delivery.ids, new)).encode(),
+        sizes=np.diff(revenue.starts).astype("<i4").tobytes(),
+        items=revenue.items.astype("<i4").tobytes(),
+        revenue=revenue.values.astype("<i8").tobytes(),
+        units=units.values.astype("<i8").tobytes(),
+    )
+
+
+def late(stream: Stream, times: Int64s) -> NDArray[np.bool_]:
+    """Which baskets of these times, arriving now, are past the grace period."""
+    return times < int(stream.clock) - stream.grace
+
+
+class Stored:
+    """Some chunks, read into one set of arrays."""
+
+    def __init__(self, chunks: QuerySet[Chunk]) -> None:
+        names = ("first", "stop", "arrived", "times", "orders", "sizes", "items", "revenue", "units")
+        rows = sorted(chunks.values_list(*names))
+        firsts, stops, arrivals, *arrays = zip(*rows, strict=True) if rows else [()] * len(names)
+        times, orders, sizes, items, revenue, units = (b"".join(column) for column in arrays)
+        counts = np.array(stops, np.int64) - np.array(firsts, np.int64)
+        self.positions = np.repeat(np.array(firsts, np.int64) - offsets(counts)[:-1], counts) + np.arange(counts.sum())
+        self.arrivals = np.repeat(np.array(arrivals, np.float64), counts)
+        self.times = np.frombuffer(times, "<i8")
+        self._orders = np.array(orders.split(b"\n")[:-1], "S")
+        self._sizes, self._items = np.frombuffer(sizes, "<i4"), np.frombuffer(items, "<i4")
+        self._revenue, self._units = np.frombuffer(revenue, "<i8"), np.frombuffer(units, "<i8")
+
+    def ledger(self, wanted: Int64s, catalog: Catalog, scale: int) -> Ledger:
+        """The baskets at these places, in this order."""
+        sizes = self._sizes[wanted]
+        starts = offsets(sizes)
+        lines = np.repeat(offsets(self._sizes)[wanted] - starts[:-1], sizes) + np.arange(starts[-1])
+        orders = self._orders[wanted]
+        if np.any(unnamed := orders == b""):
+            orders = np.where(unnamed, np.char.add(b"#", (self.positions[wanted] + 1).astype("S")), orders)
+        return Ledger(
+            starts,
+            self._items[lines],
+            catalog,
+            {"revenue": Measure(self._revenue[lines], scale), "units": Measure(self._units[lines], UNITS_SCALE)},
+            times=self.times[wanted],
+            orders=orders,
+        )
+
+
+def holding(stream: Stream, first: int, stop: int) -> QuerySet[Chunk]:
+    """The chunks that hold these baskets. Both ends are found on one index, however long the stream is."""
+    last = stream.chunks.filter(stop__gte=stop).order_by("stop").values("stop")[:1]
+    return stream.chunks.filter(stop__gt=first, stop__lte=last)

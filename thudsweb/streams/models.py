@@ -1,0 +1,123 @@
+"""A stream, what it stores, and each run's place in it. Moments are seconds since 1970, in UTC."""
+
+import secrets
+from uuid import UUID
+
+from django.db import models
+
+from thudsweb.datasets.models import Dataset
+
+
+def new_token() -> str:
+    return f"till_{secrets.token_urlsafe(32)}"
+
+
+class Stream(models.Model):
+    """Baskets are numbered from 0 as they arrive. `head` and `clock` only rise, and only under this row's lock."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="stream")
+    head = models.BigIntegerField(default=0)
+    clock = models.FloatField()
+    rate = models.PositiveIntegerField()  # baskets a second: made by a simulated stream, or allowed into a pushed one
+    scale = models.PositiveSmallIntegerField()
+
+    # Simulated: the arguments of `Shop`. Its baskets are made again whenever they are read, so none is stored.
+    shop = models.JSONField(null=True)
+    paused = models.BooleanField(default=False)
+    awake_until = models.FloatField(null=True)  # None for a stream that runs while nobody watches
+
+    # Pushed
+    token = models.CharField(max_length=64, default=new_token)
+    grace = models.PositiveIntegerField(default=0)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    keep = models.BigIntegerField(default=0)
+    opened = models.FloatField()
+    busy_until = models.FloatField(default=0)  # when the baskets so far would have been sent, at `rate`
+    last_arrival = models.FloatField(null=True)
+    kept_from = models.BigIntegerField(default=0)
+    expired_time = models.BigIntegerField(default=0)  # the latest time of any basket that retention removed
+    items = models.IntegerField(default=0)
+    late = models.BigIntegerField(default=0)
+    duplicates = models.BigIntegerField(default=0)
+    rounded = models.BigIntegerField(default=0)
+
+    @property
+    def simulated(self) -> bool:
+        return self.shop is not None
+
+    @classmethod
+    def locked(cls, pk: int) -> "Stream":
+        """The current row, held until the transaction ends."""
+        return cls.objects.select_for_update(no_key=True).get(pk=pk)
+
+
+class ShopEvent(models.Model):
+    """An event that a user triggered in a simulated stream. The fields are those of `miner.simulate.Event`."""
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=16)
+    bundle = models.PositiveSmallIntegerField()
+    first = models.BigIntegerField()
+    stop = models.BigIntegerField()
+
+
+class Item(models.Model):
+    """A pushed stream's catalogue. `key` is the folded label."""
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="catalogue", db_index=False)
+    number = models.IntegerField()
+    label = models.TextField()
+    key = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["stream", "number"], name="one_item_a_number"),
+            models.UniqueConstraint(fields=["stream", "key"], name="one_item_a_label"),
+        ]
+
+
+class Chunk(models.Model):
+    """The new baskets of one request, as arrays: see `chunks.py`. A chunk never changes."""
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="chunks", db_index=False)
+    first = models.BigIntegerField()
+    stop = models.BigIntegerField()
+    arrived = models.FloatField()
+    latest = models.BigIntegerField()  # of its baskets' own times
+    has_late = models.BooleanField()
+
+    times = models.BinaryField()
+    orders = models.BinaryField()
+    sizes = models.BinaryField()
+    items = models.BinaryField()
+    revenue = models.BinaryField()
+    units = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stream", "stop"], name="one_chunk_a_place")]
+        indexes = [models.Index(fields=["stream", "arrived", "first"])]
+
+
+class Receipt(models.Model):
+    """The id of a kept basket. Without a foreign key check, a thousand are written as cheaply as a few rows."""
+
+    pk = models.CompositePrimaryKey("stream_id", "basket")
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="receipts", db_index=False, db_constraint=False)
+    basket = models.TextField()
+
+
+class Tap(models.Model):
+    """A run's place in a stream. The run's batch 0 is batch `origin` on the stream's grid: see `cuts.py`."""
+
+    run_id = models.UUIDField(primary_key=True)
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="taps")
+    query = models.JSONField()
+    origin = models.BigIntegerField()
+    joined = models.BigIntegerField()  # the stream's head when the run started
+    windows = models.BigIntegerField(default=0)  # stored so far
+    worked = models.FloatField(default=0)  # when it last stored one; 0 once it is paused or over
+    missed = models.BigIntegerField(default=0)  # baskets that came after their batch had closed
+
+    @classmethod
+    def of(cls, run_id: UUID | str) -> "Tap":
+        return cls.objects.select_related("stream").get(pk=run_id)

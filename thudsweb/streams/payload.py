@@ -1,0 +1,171 @@
+"""A till's request, checked and turned into exact whole units. One bad basket refuses the whole request."""
+
+import codecs
+import re
+from bisect import bisect
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Context, Decimal, localcontext
+from itertools import accumulate
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from miner.errors import InputError
+
+MAX_BASKETS = 10_000
+MAX_LINES = 5_000
+MAX_AHEAD = 300  # seconds by which a till's clock may be fast
+MAX_UNITS = 10**15  # so that no basket can overflow 64 bits
+UNITS_SCALE = 3
+
+_EXACT = Context(prec=80)
+_ONE = Decimal(1)
+_CONTROL = re.compile(r"[\x00-\x1f]")
+
+Label = Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    item: Label | int
+    quantity: Decimal = _ONE
+    price: Decimal | None = None
+    value: Decimal | None = None
+
+
+class Basket(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    items: list[Line | Label | int] | dict[Label, Decimal]
+    id: Annotated[str, msgspec.Meta(max_length=100)] | int | None = None
+    time: str | float | None = None
+
+
+class _Envelope(msgspec.Struct, forbid_unknown_fields=True):
+    baskets: list[msgspec.Raw]
+
+
+_decode_basket = msgspec.json.Decoder(Basket).decode
+
+
+@dataclass
+class Delivery:
+    """The first three lists have an entry for each basket, the next three for each line."""
+
+    ids: list[str] = field(default_factory=list)  # empty where the till gave none
+    times: list[int | None] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    revenue: list[int] = field(default_factory=list)
+    units: list[int] = field(default_factory=list)
+    rounded: list[int] = field(default_factory=list)  # the basket of each line that had too many decimals
+
+
+class TooLarge(InputError):
+    """The request is past a stated limit, and should be sent in parts."""
+
+
+def parse(body: bytes, scale: int, zone: ZoneInfo, now: float) -> Delivery:
+    """Read one basket, an array of them, `{"baskets": [...]}`, or JSON Lines."""
+    baskets = _split(body.removeprefix(codecs.BOM_UTF8).strip())
+    if not baskets:
+        raise InputError('The request holds no baskets. Send, for example, {"id": "1", "items": {"tea": 3.5}}.')
+    if len(baskets) > MAX_BASKETS:
+        raise TooLarge(f"The request holds {len(baskets):,} baskets, and the limit is {MAX_BASKETS:,}.")
+    delivery = Delivery()
+    with localcontext(_EXACT):
+        for number, text in enumerate(baskets, 1):
+            try:
+                basket = _decode_basket(text)
+                delivery.ids.append("" if basket.id is None else _text(str(basket.id).strip(), "its id"))
+                delivery.times.append(None if basket.time is None else _seconds(basket.time, zone, now))
+                _add_lines(delivery, basket, scale)
+            except (ValueError, msgspec.DecodeError) as error:
+                raise InputError(f"Basket {number}: {error}. Nothing was stored.") from None
+    for label in dict.fromkeys(delivery.labels):
+        _check_label(label, delivery)
+    return delivery
+
+
+def _split(body: bytes) -> list[msgspec.Raw]:
+    try:
+        if body.startswith(b"["):
+            return msgspec.json.decode(body, type=list[msgspec.Raw])
+        if re.match(rb'\{\s*"baskets"', body):
+            return msgspec.json.decode(body, type=_Envelope).baskets
+        return msgspec.json.Decoder(msgspec.Raw).decode_lines(body)
+    except (msgspec.DecodeError, RecursionError) as error:
+        place = re.search(r"\(byte (\d+)\)", str(error))
+        line = body.count(b"\n", 0, int(place[1]) if place else None) + 1
+        raise InputError(f"Line {line} is not JSON or JSON Lines: {error}. Nothing was stored.") from None
+
+
+def _add_lines(delivery: Delivery, basket: Basket, scale: int) -> None:
+    items = basket.items
+    if not 1 <= len(items) <= MAX_LINES:
+        raise ValueError(f"it must have 1 to {MAX_LINES:,} items, not {len(items):,}")
+    lines: Iterable[Line | str | int] = items
+    if isinstance(items, dict):
+        lines = [Line(label, value=value) for label, value in items.items()]
+    money, measure = Decimal(10**scale), Decimal(10**UNITS_SCALE)
+    for entry in lines:
+        line = entry if isinstance(entry, Line) else Line(entry)
+        quantity, value = line.quantity, line.value
+        try:
+            if value is None:
+                value = quantity if line.price is None else quantity * line.price
+            value, quantity = value * money, quantity * measure
+            # Only the exponent is looked at, because rounding 1e999999 would take a long time.
+            valid = value.adjusted() < 16 and quantity.adjusted() < 16
+            revenue, units = (round(value), round(quantity)) if valid else (MAX_UNITS, 0)
+        except (ArithmeticError, ValueError):
+            revenue = units = MAX_UNITS
+        if not (-MAX_UNITS < revenue < MAX_UNITS and -MAX_UNITS < units < MAX_UNITS):
+            raise ValueError(
+                f"{line.item!r} needs a value under {MAX_UNITS // 10**scale:,} "
+                f"and a quantity under {MAX_UNITS // 10**UNITS_SCALE:,}"
+            )
+        if revenue != value or units != quantity:
+            delivery.rounded.append(len(delivery.sizes))
+        delivery.labels.append(str(line.item))
+        delivery.revenue.append(revenue)
+        delivery.units.append(units)
+    delivery.sizes.append(len(items))
+
+
+def _check_label(label: str, delivery: Delivery) -> None:
+    try:
+        _text(" ".join(label.split()), "an item's label")
+    except ValueError as error:
+        number = bisect(list(accumulate(delivery.sizes)), delivery.labels.index(label)) + 1
+        raise InputError(f"Basket {number}: {error}. Nothing was stored.") from None
+
+
+def _text(text: str, what: str) -> str:
+    if not text or len(text) > 200 or _CONTROL.search(text):
+        raise ValueError(f"{what} is empty, too long or holds a control character")
+    return text
+
+
+def _seconds(time: str | float, zone: ZoneInfo, now: float) -> int:
+    if isinstance(time, str):
+        try:
+            moment = datetime.fromisoformat(time.strip())
+        except ValueError:
+            raise ValueError(f"its time must look like 2025-01-31T14:05:00Z, not {time[:40]!r}") from None
+        if moment.tzinfo:
+            seconds = moment.timestamp()
+        else:
+            # When the clocks go back an hour happens twice, and a till means the one nearer to now.
+            both = (moment.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+            seconds = min(both, key=lambda each: abs(each - now))
+    else:
+        seconds = time
+    if seconds < 0:
+        raise ValueError(f"its time, {time}, is before 1970")
+    if seconds > now + MAX_AHEAD:
+        raise ValueError(
+            f"its time, {time}, is over {MAX_AHEAD // 60} minutes in the future; "
+            f"a number counts seconds, and a time without an offset is read as {zone}"
+        )
+    return int(seconds)
