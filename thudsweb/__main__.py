@@ -1,0 +1,5 @@
+import sys
+
+from thudsweb.cli import main
+
+sys.exit(main())

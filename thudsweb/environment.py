@@ -1,0 +1,54 @@
+"""The settings that come from environment variables and from the data folder."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+_FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+def flag(name: str) -> bool:
+    text = os.environ.get(name, "").strip().lower() or "0"
+    if text not in _FLAGS:
+        raise ImproperlyConfigured(f"{name} must be 1 or 0, not {text!r}.")
+    return _FLAGS[text]
+
+
+def number(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal() or not int(text):
+        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {text!r}.")
+    return int(text)
+
+
+def names(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get("THUDS_HOME") or platformdirs.user_data_dir("thudsweb")).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / "tmp").mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"Cannot use {folder} for data: {error.strerror}. Set THUDS_HOME.") from error
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    """THUDS_SECRET_KEY, or else a key that is made once and shared by every process that uses the data folder."""
+    if key := os.environ.get("THUDS_SECRET_KEY"):
+        return key
+    file = folder / "secret-key"
+    if not file.exists():
+        # Of several processes that start together one link succeeds, and none reads a half-written key.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.link(draft.name, file)
+    return file.read_text().strip()

@@ -1,0 +1,69 @@
+"""Compiles an engine's kernels once a machine, in a child process, because compiling would hold this one's GIL."""
+
+import hashlib
+import logging
+import os
+import subprocess
+import sys
+import threading
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+import miner
+from miner.engines import ENGINES
+from miner.query import Query
+
+log = logging.getLogger(__name__)
+
+_loaded: set[str] = set()
+_locks = {engine: threading.Lock() for engine in ENGINES}
+
+
+def is_compiled(engine: str) -> bool:
+    return engine in _loaded or _marker(engine).exists()
+
+
+def load(engine: str) -> None:
+    """Return when this process can mine with the engine."""
+    with _locks[engine]:
+        if engine in _loaded:
+            return
+        if not is_compiled(engine):
+            log.info("Compiling the %s engine. This happens once.", engine)
+            # If the child fails, the warm-up below meets the same error and reports it.
+            subprocess.run([sys.executable, "-P", "-m", __name__, engine], capture_output=True, check=False)
+        from miner.driver import warm_up
+
+        warm_up(engine)
+        _loaded.add(engine)
+
+
+def load_in_background() -> None:
+    threading.Thread(target=load, args=[Query().engine], name="compiler", daemon=True).start()
+
+
+@cache
+def _marker(engine: str) -> Path:
+    """A file beside numba's cache that says that this release's kernels are in it."""
+    package = Path(miner.__file__).parent
+    sources = b"".join(source.read_bytes() for source in sorted(package.rglob("*.py")))
+    digest = hashlib.sha256(f"{package} {sys.version} {version('numba')}".encode() + sources).hexdigest()[:16]
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("thudsweb")) / f"{engine}-{digest}"
+
+
+def _compile(engine: str) -> None:
+    marker = _marker(engine)
+    with FileLock(marker.with_suffix(".lock")):
+        if not marker.exists():
+            from miner.driver import warm_up
+
+            warm_up(engine)
+            marker.touch()
+
+
+if __name__ == "__main__":
+    _compile(sys.argv[1])

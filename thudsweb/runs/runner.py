@@ -1,0 +1,92 @@
+"""One task's work: claim a range, mine a slice of it while storing what comes, and give the range back."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from threading import Event
+
+from django.db import InterfaceError, OperationalError, close_old_connections
+from django.utils import timezone
+
+from miner.errors import MinerError
+from thudsweb.runs import conditions, leases
+from thudsweb.runs.leases import Lease, LeaseLost
+from thudsweb.runs.models import Range, Run
+from thudsweb.runs.slices import Slice
+
+log = logging.getLogger(__name__)
+
+# Windows are committed, and so pushed, in groups this far apart. A cancelled kernel stops as soon.
+TICK = 0.1
+RETRY_SECONDS = 2.0
+LONGEST_COUNTDOWN = 15.0
+UNEXPECTED = "The run met an error that should not happen. The worker's log has the details under this run's id."
+
+Send = Callable[[Range, float], None]
+
+stopping = Event()
+# The threads last, and so do their database connections.
+_threads = ThreadPoolExecutor(256, "mining")
+
+
+def advance(range_id: int, ticket: int, send: Send) -> None:
+    """`send` enqueues a range after a delay."""
+    lease = Lease.claim(range_id, ticket)
+    if lease is None:
+        return
+    with suppress(LeaseLost):
+        delay = _attempt(lease, send)
+        if lease.range.next == lease.range.stop:
+            for parked in lease.run.ranges.filter(leased_until=None, due__gt=timezone.now()):
+                send(parked, 0)
+        elif delay is not None:
+            send(lease.range, lease.release(min(delay, LONGEST_COUNTDOWN)))
+
+
+def _attempt(lease: Lease, send: Send) -> float | None:
+    """The seconds until the range's next turn, or None if the run has failed."""
+    try:
+        return RETRY_SECONDS if conditions.disk_is_low() or _must_stand_back(lease) else _supervise(lease, send)
+    except LeaseLost:
+        raise
+    except MinerError as error:
+        lease.fail(str(error))
+    except Exception as error:
+        if conditions.means_full_disk(error):
+            conditions.report_full_disk()
+        elif not isinstance(error, OperationalError | InterfaceError):
+            log.exception("run %s: unexpected error at window %d", lease.run.pk, lease.range.next)
+            lease.fail(UNEXPECTED)
+            return None
+        log.warning("run %s: cannot store just now, and will try again: %s", lease.run.pk, error)
+        close_old_connections()
+        return RETRY_SECONDS
+    return None
+
+
+def _must_stand_back(lease: Lease) -> bool:
+    """A run's later ranges use only workers that nothing else wants, and wait while the run is paced."""
+    return lease.range.next > lease.run.next_window and (lease.run.pace > 0 or leases.spare_lanes() < 0)
+
+
+def _supervise(lease: Lease, send: Send) -> float:
+    work = Slice(lease.range)
+    mining = _threads.submit(work.mine)
+    try:
+        while not stopping.is_set():
+            finished = bool(wait([mining], TICK).done)
+            if mined := [work.mined.popleft() for _ in range(len(work.mined))]:
+                lease.store(mined)
+            elif not finished or lease.run.status == Run.Status.QUEUED or lease.run.compiling:
+                lease.keep(work.compiling)
+            if finished or lease.range.next == lease.range.stop:
+                return mining.result()
+            if work.middle() and leases.spare_lanes() > 0:
+                with work.advancing:
+                    if middle := work.middle():
+                        send(lease.split(middle), 0)
+        return 0
+    finally:
+        if not mining.done():
+            work.stop()

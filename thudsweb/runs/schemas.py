@@ -1,0 +1,74 @@
+"""The shapes of the runs API, for its OpenAPI page. `Query` does the checking, so that every way in refuses alike."""
+
+from dataclasses import fields
+from typing import Any, get_type_hints
+from uuid import UUID
+
+from ninja import Field, Schema
+from pydantic import ConfigDict, SkipValidation, create_model
+
+from miner.query import Query
+
+
+class _RunOptions(Schema):
+    model_config = ConfigDict(
+        extra="allow", json_schema_extra={"example": {"dataset": "ID", "k": 20, "batch": "1w", "window": 4}}
+    )
+
+    dataset: UUID
+    name: str = ""
+    pace: SkipValidation[float] = Field(0, description="Seconds between windows; 0 is full speed.")
+
+
+_TYPES = get_type_hints(Query)
+_SETTINGS: dict[str, Any] = {each.name: (SkipValidation[_TYPES[each.name]], None) for each in fields(Query)}  # type: ignore[misc]
+NewRun: Any = create_model("NewRun", __base__=_RunOptions, **_SETTINGS)
+
+
+class Pace(Schema):
+    pace: SkipValidation[float]
+
+
+class RunState(Schema):
+    id: str
+    url: str
+    name: str
+    dataset: str
+    status: str = Field(description="queued, running, paused, done, cancelled or failed")
+    query: dict[str, Any]
+    pace: float
+    first_window: int = Field(description="The oldest window that is kept.")
+    next_window: int = Field(description="Every kept window before this one can be read.")
+    total_windows: int | None = Field(description="Null on a stream.")
+    mining_seconds: float
+    shared: bool
+    error: str | None
+    notice: str | None = Field(description="Why the run is waiting, in plain words.")
+    notice_kind: str | None
+    revision: int
+    created: str
+    finished: str | None
+
+
+class RunDetail(RunState):
+    lag: int | None = Field(description="A stream's baskets that are not yet mined.")
+
+
+class RunList(Schema):
+    runs: list[RunState]
+    more: bool
+
+
+class WindowPage(Schema):
+    windows: list[dict[str, Any]]
+    more: bool
+
+
+class SummaryPage(Schema):
+    summaries: list[dict[str, Any]]
+    more: bool
+
+
+class ShareLink(Schema):
+    url: str
+    token: str

@@ -1,0 +1,102 @@
+"""A few seconds of mining, on a thread of its own, so that the task's thread is free to store and to cancel."""
+
+import time
+from collections import deque
+from datetime import timedelta
+from threading import Event, Lock
+from typing import Any
+
+from django.db import close_old_connections
+from django.utils import timezone
+
+from miner.amounts import to_json
+from miner.errors import Cancelled
+from miner.output.figures import summarize
+from thudsweb.runs import compiler, shelf
+from thudsweb.runs.leases import Mined
+from thudsweb.runs.models import Range, Window
+from thudsweb.runs.sources import Source, open_source
+
+SECONDS = 1.0
+# A slice that had to fill its window goes on for longer, so that filling stays a small part of the work.
+FILL_FACTOR = 10
+MOST_SECONDS = 10.0
+# A shorter pause between paced windows is cheaper than a trip through the queue.
+SHORT_WAIT = 0.15
+
+
+class Slice:
+    """Mines a range from its `next` window into `mined`. The task's thread keeps `range.run.pace` up to date."""
+
+    def __init__(self, held: Range) -> None:
+        self.range = held
+        self.run = held.run
+        self.mined: deque[Mined] = deque()
+        self.compiling = not compiler.is_compiled(self.run.query.engine)
+        self.position = held.next
+        self.seconds_a_window = 0.0
+        self._source: Source | None = None
+        self.advancing = Lock()  # held to move `position`, and by whoever moves `range.stop`
+        self._stopped = Event()
+
+    def mine(self) -> float:
+        """Return the seconds to wait before the next slice."""
+        close_old_connections()
+        try:
+            compiler.load(self.run.query.engine)
+            self.compiling = False
+            if (wait := self._paced_wait()) > SHORT_WAIT:
+                return wait
+            most_behind = 1 + self.run.query.window // 4
+            source = shelf.take(self.run.pk, self.position, most_behind) or open_source(self.run, self.position)
+            self._source = source
+            wait = self._mine_from(source)
+            if self.position != self.range.stop:
+                shelf.put(self.run.pk, source)
+            return wait
+        finally:
+            close_old_connections()
+
+    def stop(self) -> None:
+        """From another thread: end the slice now, even in the middle of a kernel."""
+        self._stopped.set()
+        if self._source:
+            self._source.cancel()
+
+    def middle(self) -> int | None:
+        """Where to cut what is left, if it is long enough to repay a second worker's filling of its window."""
+        left = (self.range.stop or 0) - self.position
+        worth_it = left >= 4 and left * self.seconds_a_window > SECONDS and not self.run.pace
+        return self.position + left // 2 if worth_it else None
+
+    def _mine_from(self, source: Source) -> float:
+        first, started = self.position, time.monotonic()
+        deadline = started
+        while self.position != self.range.stop and (self.position == first or time.monotonic() < deadline):
+            if (wait := self._paced_wait()) > SHORT_WAIT:
+                return wait
+            if self._stopped.wait(wait):
+                raise Cancelled
+            begun = timezone.now()
+            result = source.mine()
+            if isinstance(result, float):
+                return result
+            if result.window < self.position:
+                continue
+            self.mined.append(Mined(self._row(result.to_dict()), result.seconds, begun))
+            self.range.mined_at = begun
+            if self.position == first:
+                deadline += min(max(SECONDS, (time.monotonic() - started) * FILL_FACTOR), MOST_SECONDS)
+            with self.advancing:
+                self.position += 1
+            self.seconds_a_window = (time.monotonic() - started) / (self.position - first)
+        return self._paced_wait()
+
+    def _row(self, window: dict[str, Any]) -> Window:
+        body, summary = to_json(window), to_json(summarize(window))
+        return Window(run=self.run, index=window["window"], size=len(body), summary=summary, body=body)
+
+    def _paced_wait(self) -> float:
+        if not self.run.pace or self.range.mined_at is None:
+            return 0
+        return max((self.range.mined_at + timedelta(seconds=self.run.pace) - timezone.now()).total_seconds(), 0)

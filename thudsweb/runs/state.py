@@ -1,0 +1,39 @@
+"""A run as the API, the socket and the page describe it."""
+
+from typing import Any
+
+from thudsweb.runs import conditions
+from thudsweb.runs.models import Run
+
+
+def describe(run: Run) -> dict[str, Any]:
+    return describe_all([run])[0]
+
+
+def describe_all(runs: list[Run]) -> list[dict[str, Any]]:
+    trouble = conditions.trouble() if any(run.status in Run.ACTIVE for run in runs) else None
+    return [_describe(run, trouble) for run in runs]
+
+
+def _describe(run: Run, trouble: str | None) -> dict[str, Any]:
+    notice = (trouble or ("compiling" if run.compiling else None)) if run.status in Run.ACTIVE else None
+    return {
+        "id": str(run.pk),
+        "url": run.get_absolute_url(),
+        "name": str(run),
+        "dataset": str(run.dataset_id),
+        "status": str(run.status),
+        "query": run.settings,
+        "pace": run.pace,
+        "first_window": run.first_window,
+        "next_window": run.next_window,
+        "total_windows": run.total_windows,
+        "mining_seconds": round(run.mining_seconds, 6),
+        "shared": bool(run.share_token),
+        "error": run.error or None,
+        "notice": conditions.NOTICES[notice] if notice else None,
+        "notice_kind": notice,
+        "revision": run.revision,
+        "created": run.created.isoformat(),
+        "finished": run.finished and run.finished.isoformat(),
+    }
