@@ -3,53 +3,21 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import orjson
 
-from miner.amounts import Amount, amount, json_amounts, to_json
-from miner.baskets import Int32s, Int64s
+from miner import display, frames
+from miner.amounts import Amount, amount, to_json
 from miner.catalog import Catalog
+from miner.rows import Itemset, Ranking, Rows
 
+__all__ = ["Effort", "Itemset", "Ranking", "WindowResult"]
 
-class Ranking(NamedTuple):
-    """Row `r`, best first, holds `items[starts[r]:starts[r + 1]]` in label order, each earning the part beside it."""
-
-    starts: Int64s
-    items: Int32s
-    parts: Int64s
-    utilities: Int64s
-    baskets: Int64s
-    largest: Int64s  # what the row's best basket gives
-    lifts: NDArray[np.float64]
-    previous: Int64s  # the row's rank in the last window, or 0
-
-    @classmethod
-    def empty(cls) -> "Ranking":
-        none = np.zeros(0, np.int64)
-        return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), none, none, none, none, np.zeros(0), none)
-
-
-@dataclass(frozen=True, slots=True)
-class Itemset:
-    """One row of an answer, with its evidence."""
-
-    rank: int
-    items: tuple[str, ...]
-    names: tuple[str, ...]
-    utility: Amount
-    baskets: int
-    parts: tuple[Amount, ...]  # each item's part of the utility
-    share: float | None  # of the window's total, where that is above zero
-    lift: float  # baskets, over those expected if the items were unrelated
-    largest_order_share: float
-    previous_rank: int | None
-
-    @property
-    def change(self) -> str:
-        return _change(self.rank, self.previous_rank)
+_NO_ROWS = Ranking.empty()
+# A float prints back exactly as any decimal of up to 15 digits.
+_FLOAT_EXACT = 10**15
 
 
 @dataclass
@@ -82,42 +50,56 @@ class WindowResult:
     covered: Amount | None = None  # the value of the lines in any row, each counted once
     seconds: float = 0.0
     effort: Effort = field(default_factory=Effort)
-    ranking: Ranking = field(default_factory=Ranking.empty)
-    last_ranking: Ranking = field(default_factory=Ranking.empty)
+    ranking: Ranking = _NO_ROWS
+    last_ranking: Ranking = _NO_ROWS
 
     def __repr__(self) -> str:
         return f"<WindowResult {self.window}: {len(self.ranking.utilities)} itemsets from {self.baskets} baskets>"
+
+    def _repr_html_(self) -> str:
+        return display.window_html(self)
 
     @property
     def tree_nodes(self) -> int:
         return self.effort.tree_nodes
 
     @cached_property
-    def itemsets(self) -> list[Itemset]:
-        ranking = self.ranking
-        labels, names = self._labels(ranking)
-        parts = _split([amount(part, self.scale) for part in ranking.parts.tolist()], ranking)
-        utilities = [amount(utility, self.scale) for utility in ranking.utilities.tolist()]
-        previous = [rank or None for rank in ranking.previous.tolist()]
-        columns = (labels, names or labels, utilities, ranking.baskets.tolist(), parts, *self._ratios(), previous)
-        return [Itemset(rank, *row) for rank, row in enumerate(zip(*columns, strict=True), 1)]
+    def rows(self) -> Rows:
+        return Rows(self.ranking, self.catalog, self.scale, self.total)
 
-    @property
+    @cached_property
+    def itemsets(self) -> list[Itemset]:
+        return list(map(Itemset, repeat(self.rows), range(len(self.rows))))
+
+    @cached_property
     def gone(self) -> list[dict[str, Any]]:
         """The last window's rows that are not in this one: their `items`, `previous_rank` and any `names`."""
-        stayed = set(self.ranking.previous.tolist())
-        labels, names = self._labels(self.last_ranking)
-        return [
-            {"items": items, "previous_rank": row + 1} | ({"names": names[row]} if names else {})
-            for row, items in enumerate(labels)
-            if row + 1 not in stayed
-        ]
+        return self.to_dict()["gone"]
+
+    def to_frame(self, library: frames.Library = "pandas") -> Any:
+        """A pandas or polars DataFrame with a row for each itemset."""
+        return frames.to_frame([self], library)
 
     def to_json(self) -> bytes:
-        return to_json(self.to_dict())
+        """The object that `thuds mine --format jsonl` prints."""
+        return self._with_rows(to_json(self._heading())[:-1])
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `thuds mine --format jsonl` prints."""
+        """The same object as Python values. An amount in a row is a float only if that keeps all its digits."""
+        window = self._heading()
+        window |= orjson.loads(self._with_rows(b'{"window":%d' % self.window))
+        if self.scale and abs(self.ranking.parts).sum(dtype=float) >= _FLOAT_EXACT:
+            for row, utility, parts in zip(window["itemsets"], self.rows.utilities, self.rows.parts, strict=True):
+                row.update(utility=utility, parts=list(parts))
+        return window
+
+    def _with_rows(self, opening: bytes) -> bytes:
+        from miner.serialize import rankings_json  # loads numba
+
+        rows = rankings_json(self.ranking, self.last_ranking, self.catalog, self.scale, self.rows.total_units)
+        return b"".join((opening, rows, b"}"))
+
+    def _heading(self) -> dict[str, Any]:
         effort = self.effort
         return {
             "window": self.window,
@@ -137,55 +119,4 @@ class WindowResult:
             "candidates": effort.candidates,
             "seconds": round(self.seconds, 7),
             "phases": {name: round(seconds, 7) for name, seconds in effort.phases.items()},
-            "itemsets": self._rows(),
-            "gone": self.gone,
         }
-
-    def _rows(self) -> list[dict[str, Any]]:
-        ranking = self.ranking
-        labels, names = self._labels(ranking)
-        utilities = json_amounts(ranking.utilities.tolist(), self.scale)
-        parts = _split(json_amounts(ranking.parts.tolist(), self.scale), ranking)
-        columns = (labels, utilities, ranking.baskets.tolist(), parts, *self._ratios(), ranking.previous.tolist())
-        rows = [
-            {
-                "items": items,
-                "utility": utility,
-                "baskets": baskets,
-                "parts": parts,
-                "share": share,
-                "lift": lift,
-                "largest_order_share": largest,
-                "change": _change(rank, previous),
-                "previous_rank": previous or None,
-            }
-            for rank, (items, utility, baskets, parts, share, lift, largest, previous) in enumerate(
-                zip(*columns, strict=True), 1
-            )
-        ]
-        for row, row_names in zip(rows, names, strict=False):
-            row["names"] = row_names
-        return rows
-
-    def _labels(self, ranking: Ranking) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
-        """Each row's labels, and each row's display names where the data has any."""
-        items, labels, names = ranking.items.tolist(), self.catalog.labels, self.catalog.names
-        return (
-            _split([labels[item] for item in items], ranking),
-            _split([names[item] for item in items], ranking) if names else [],
-        )
-
-    def _ratios(self) -> tuple[list[Any], list[float], list[float]]:
-        ranking, total = self.ranking, float(self.total) * 10**self.scale
-        shares = (ranking.utilities / total).round(8).tolist() if total > 0 else [None] * len(ranking.utilities)
-        return shares, ranking.lifts.round(4).tolist(), (ranking.largest / ranking.utilities).round(4).tolist()
-
-
-def _split(flat: list[Any], ranking: Ranking) -> list[tuple[Any, ...]]:
-    return [tuple(flat[low:high]) for low, high in pairwise(ranking.starts.tolist())]
-
-
-def _change(rank: int, previous: int | None) -> str:
-    if not previous:
-        return "new"
-    return "up" if rank < previous else "down" if rank > previous else "same"

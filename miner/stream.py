@@ -42,7 +42,12 @@ class StreamMiner:
         self._driver = Driver(self.query, catalog, self._scale)
 
     def update(
-        self, baskets: Iterable[PlainBasket], *, start: date | None = None, end: date | None = None, partial: bool = False
+        self,
+        baskets: Iterable[PlainBasket],
+        *,
+        start: date | None = None,
+        end: date | None = None,
+        partial: bool = False,
     ) -> WindowResult | None:
         """Slide one batch in. The answer is None until the window is full, unless the batch is marked `partial`.
 

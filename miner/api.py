@@ -1,0 +1,139 @@
+"""`mine`: one call from a file, a frame or plain baskets to the answer for every window."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, overload
+
+from miner import frames, readers
+from miner.catalog import Catalog
+from miner.driver import Replay
+from miner.engines import engine_for
+from miner.errors import InputError, QueryError
+from miner.ledger import Ledger, Measure
+from miner.plain import ItemNumbers, flatten
+from miner.query import Query
+from miner.results import WindowResult
+from miner.units import check_fits
+
+_QUERY_NAMES = [each.name for each in fields(Query)]
+_READING_NAMES = [*(each.name for each in fields(readers.ReadOptions)), "lookup"]
+
+
+class Results(Sequence[WindowResult]):
+    """The windows of one query, mined when they are asked for.
+
+    A loop keeps no window, so its memory stays flat; `list(results)` keeps them all. `reading` says how the files
+    were read, and is None for data that needed no reading.
+    """
+
+    def __init__(self, ledger: Ledger, query: Query, reading: readers.Reading | None = None) -> None:
+        self.ledger = ledger
+        self.query = query
+        self.reading = reading
+        self._replay = Replay(ledger.select(query), query)
+        self._picked: dict[int, WindowResult] = {}
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self)} windows over {self._replay.schedule.log.baskets.size} baskets>"
+
+    def _repr_html_(self) -> str:
+        lead = f"<p>The last of {len(self):,} windows:</p>" if len(self) > 1 else ""
+        return lead + self[-1]._repr_html_()
+
+    def __len__(self) -> int:
+        return self._replay.schedule.windows
+
+    def __iter__(self) -> Iterator[WindowResult]:
+        return self._replay.results()
+
+    def __next__(self) -> WindowResult:
+        return next(self._cursor)
+
+    @cached_property
+    def _cursor(self) -> Iterator[WindowResult]:
+        return iter(self)
+
+    @overload
+    def __getitem__(self, index: int) -> WindowResult: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[WindowResult]: ...
+    def __getitem__(self, index: int | slice) -> WindowResult | list[WindowResult]:
+        try:
+            wanted = range(len(self))[index]
+        except IndexError:
+            raise IndexError(f"There is no window {index}: they run from 0 to {len(self) - 1}.") from None
+        windows = [wanted] if isinstance(wanted, int) else wanted
+        if missing := set(windows) - self._picked.keys():
+            mined = self._replay.results(min(missing), max(missing) + 1)
+            self._picked |= {result.window: result for result in mined if result.window in missing}
+        return self._picked[wanted] if isinstance(wanted, int) else [self._picked[window] for window in wanted]
+
+    def to_frame(self, library: frames.Library = "pandas") -> Any:
+        """A pandas or polars DataFrame with a row for each itemset of each window."""
+        return frames.to_frame(self, library)
+
+
+def mine(data: Any, /, **settings: Any) -> Results:
+    """Read the data and check the settings now; mine each window when it is asked for.
+
+    `data` is a path, an open binary file or a pandas or polars frame, or a list of these; a `Ledger`; or plain baskets
+    as `StreamMiner.update` takes them. The settings are the fields of `Query` and of `ReadOptions`, and `lookup`.
+
+    >>> best = mine([{"tea": 3, "milk": 1}, {"tea": 6, "milk": 2}, {"milk": 1}], k=1)[0].itemsets[0]
+    >>> best.items, best.utility
+    (('milk', 'tea'), 12)
+    """
+    _check_names(settings)
+    query = Query.from_dict({name: value for name, value in settings.items() if name in _QUERY_NAMES})
+    engine_for(query)
+    options = {name: value for name, value in settings.items() if name in _READING_NAMES and value is not None}
+    if isinstance(data, Iterator) and not _is_source(data):
+        data = list(data)
+    sources = _as_list(data)
+    if sources and _is_source(sources[0]):
+        reading = _read(sources, options)
+        for note in reading.notes:
+            warnings.warn(note, stacklevel=2)
+        return Results(reading.ledger, query, reading)
+    if options:
+        raise QueryError(next(iter(options)), "applies only to files and frames")
+    if isinstance(data, Ledger):
+        return Results(data, query)
+
+    lines, catalog = flatten(data), Catalog()
+    units = lines.units
+    if not lines.labels:
+        raise InputError("There is nothing to mine: no basket holds an item.")
+    check_fits(units.weight(), units.scale)
+    units.report_rounding()
+    starts, items, values = lines.baskets(ItemNumbers(catalog).number(lines), units.scale)
+    return Results(Ledger(starts, items, catalog, {"value": Measure(values, units.scale)}), query)
+
+
+def _check_names(settings: dict[str, Any]) -> None:
+    known = _QUERY_NAMES + _READING_NAMES
+    for name in settings:
+        if name not in known:
+            raise QueryError(name, f"is not a setting; the nearest is {get_close_matches(name, known, 1, 0)[0]}")
+
+
+def _as_list(data: Any) -> list[Any]:
+    return list(data) if isinstance(data, list | tuple) else [data]
+
+
+def _is_source(data: object) -> bool:
+    is_file_or_frame = hasattr(data, "read") or hasattr(type(data), "columns")
+    return is_file_or_frame or isinstance(data, str | os.PathLike | readers.Source)
+
+
+def _read(sources: list[Any], options: dict[str, Any]) -> readers.Reading:
+    lookups = _as_list(options.pop("lookup", []))
+    try:
+        return readers.read(sources, readers.ReadOptions.from_dict(options), lookups=lookups)
+    except readers.Question as question:
+        question.add_note(f"In Python, pass it as a keyword: {question.option}={next(iter(question.choices), '')!r}")
+        raise

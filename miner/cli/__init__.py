@@ -1,0 +1,55 @@
+"""`thuds mine`, `thuds inspect` and `thuds simulate`. Only the command that was asked for is imported."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from miner.cli.console import Parser, flag, say
+from miner.errors import MinerError
+
+# Each is a module of this package, with `add_options(parser)` and `run(args)`.
+COMMANDS = {
+    "mine": "Print the top bundles of each window of a transaction log.",
+    "inspect": "Show how a transaction log is read, and account for every line.",
+    "simulate": "Print the order lines of a simulated shop as CSV.",
+}
+
+FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run the command named by `argv[0]`, one of COMMANDS, and give its exit status."""
+    name, *arguments = argv
+    parser = Parser(prog=f"thuds {name}", description=COMMANDS[name])
+    try:
+        command = import_module(f"{__name__}.{name}")
+        command.add_options(parser)
+        command.run(parser.parse_intermixed_args(arguments))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _abandon_output()
+        return PIPE_CLOSED
+    except MinerError as error:
+        say(f"{parser.prog}: {_explain(error)}")
+        return BAD_INPUT
+    except OSError as error:
+        _abandon_output()
+        say(f"{parser.prog}: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
+        return FAILED
+    except MemoryError:
+        say(f"{parser.prog}: The machine ran out of memory.")
+        return FAILED
+    return 0
+
+
+def _explain(error: MinerError) -> str:
+    setting = getattr(error, "field", None) or getattr(error, "option", None)
+    reason = getattr(error, "reason", None)
+    return f"{flag(setting)}: {reason}" if setting and reason else str(error)
+
+
+def _abandon_output() -> None:
+    # Python would try once more, on exit, to write what is still in the buffer, and complain.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
