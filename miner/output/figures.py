@@ -8,6 +8,8 @@ from datetime import date, datetime, timedelta
 from hashlib import blake2b
 from typing import Any, Literal, TypeVar
 
+import orjson
+
 Summary = Mapping[str, Any]
 Figure = dict[str, Any]
 T = TypeVar("T")
@@ -40,9 +42,12 @@ def summarize(window: Mapping[str, Any]) -> dict[str, Any]:
     """What the charts need of a `WindowResult.to_dict()`, in a size that grows with neither k nor the itemsets.
 
     `top` holds the leading rows as [key, label, utility]; a key is the same for the same items in any window.
+    `digest` is the same for equal answers.
     """
     threshold = window["threshold"]
+    answer = orjson.dumps([(row["items"], row["utility"], row["baskets"]) for row in window["itemsets"]], default=str)
     return {name: window[name] for name in _COPIED} | {
+        "digest": blake2b(answer, digest_size=8).hexdigest(),
         "seconds": window["seconds"],
         "phases": window["phases"],
         "threshold": None if threshold is None else float(threshold),
@@ -66,13 +71,13 @@ def evolution(
             labels.setdefault(*summary["top"][0][:2])
 
     places = [{row[0]: (rank, row[2]) for rank, row in enumerate(each["top"], 1)} for each in summaries]
-    x, periods = _positions(summaries), [period(summary) for summary in summaries]
+    x, periods = positions(summaries), [period(summary) for summary in summaries]
     data = []
     for number, (key, label) in enumerate(labels.items()):
         points = [place.get(key, (None, None)) for place in places]
         colour = PALETTE[number] if number < leaders else GREY
         data.append(
-            _line(textwrap.shorten(label, 80, placeholder="…"), x, [p[by == "utility"] for p in points], colour)
+            line(textwrap.shorten(label, 80, placeholder="…"), x, [p[by == "utility"] for p in points], colour)
             | {
                 "uid": f"bundle{key}",
                 # A bundle that ranks in one window alone has no line to show it.
@@ -87,21 +92,21 @@ def evolution(
         )
     lowest = max((rank for place in places for key, (rank, _) in place.items() if key in labels), default=1)
     ranks = {"title": {"text": "Rank"}, "range": [lowest + 0.6, 0.4], "tickvals": _rank_ticks(lowest)}
-    yaxis = ranks if by == "rank" else _amount_axis(measure)
-    return {"data": data, "layout": layout(xaxis=_time_axis(summaries), yaxis=yaxis, uirevision=by)}
+    yaxis = ranks if by == "rank" else amount_axis(measure)
+    return {"data": data, "layout": layout(xaxis=time_axis(summaries), yaxis=yaxis, uirevision=by)}
 
 
 def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure:
     """What a bundle needed to enter each answer, and the bounds by which the search got there."""
-    x = _positions(summaries)
-    final = _line("Needed to enter", x, [summary["threshold"] for summary in summaries], PALETTE[0])
+    x = positions(summaries)
+    final = line("Needed to enter", x, [summary["threshold"] for summary in summaries], PALETTE[0])
     final |= {"fill": "tozeroy", "fillcolor": "rgba(18,149,122,0.08)"}
     data = [_headed(final, summaries, _AMOUNT)]
     steps = dict.fromkeys(step for summary in summaries for step in summary["thresholds"] if step != "final")
     for number, step in enumerate(steps):
         y = [summary["thresholds"].get(step) for summary in summaries]
         colour = PALETTE[1] if step == "start" else PALETTE[2 + number % (len(PALETTE) - 2)]
-        trace = _line(_step_name(step), x, y, colour) | {"hovertemplate": f"%{{y:{_AMOUNT}}}"}
+        trace = line(_step_name(step), x, y, colour) | {"hovertemplate": f"%{{y:{_AMOUNT}}}"}
         if step == "start":
             winners = [summary["start_from"] for summary in summaries]
             trace["text"] = [f" (from {escape(_step_name(winner))})" if winner else "" for winner in winners]
@@ -110,12 +115,12 @@ def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure
             trace |= {"mode": "lines" if len(x) > 1 else "markers"}
             trace["line"] |= {"width": 1.5, "dash": "dot"}
         data.append(trace)
-    return {"data": data, "layout": _unified(summaries, yaxis=_amount_axis(measure))}
+    return {"data": data, "layout": _unified(summaries, yaxis=amount_axis(measure))}
 
 
 def tree_size(summaries: Sequence[Summary]) -> Figure:
     """The nodes of the engine's structure, and the candidates that it checked, each on its own axis."""
-    x = _positions(summaries)
+    x = positions(summaries)
 
     def counts(name: str) -> list[int | None]:
         return [summary[name] if summary["complete"] else None for summary in summaries]
@@ -123,8 +128,8 @@ def tree_size(summaries: Sequence[Summary]) -> Figure:
     def axis(title: str, colour: str) -> dict[str, Any]:
         return {"title": {"text": title, "font": {"color": colour}}, "rangemode": "tozero", "automargin": True}
 
-    nodes = _headed(_line("Nodes", x, counts("tree_nodes"), PALETTE[2]), summaries, ",")
-    candidates = _line("Candidates", x, counts("candidates"), PALETTE[4]) | {
+    nodes = _headed(line("Nodes", x, counts("tree_nodes"), PALETTE[2]), summaries, ",")
+    candidates = line("Candidates", x, counts("candidates"), PALETTE[4]) | {
         "yaxis": "y2",
         "text": [_timing(summary) for summary in summaries],
         "hovertemplate": "%{y:,}<br>%{text}",
@@ -138,11 +143,11 @@ def marked(
     figure: Figure, summaries: Sequence[Summary], marks: Iterable[Mapping[str, Any]] = (), viewed: int | None = None
 ) -> Figure:
     """The figure with a labelled line at each mark's `window`, and a band over the window being viewed."""
-    windows, x = [summary["window"] for summary in summaries], _positions(summaries)
+    windows, x = [summary["window"] for summary in summaries], positions(summaries)
 
-    def upright(window: int, **line: Any) -> dict[str, Any]:
+    def upright(window: int, **pen: Any) -> dict[str, Any]:
         at = x[bisect_left(windows, window)]
-        return {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line": line}
+        return {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "line": pen}
 
     shown = [mark for mark in marks if windows and windows[0] <= mark["window"] <= windows[-1]]
     shapes = [upright(mark["window"], color=GREY, width=1.5, dash="dash") for mark in shown]
@@ -195,11 +200,7 @@ def escape(text: str) -> str:
 
 
 def period(window: Summary) -> str:
-    """The time that a window covers, with its last day included, or else its number.
-
-    >>> period({"window": 3, "start": "2011-11-14", "end": "2011-12-12"})
-    '14 Nov 2011 – 11 Dec 2011'
-    """
+    """The time that a window covers, with its last day included, or else its number."""
     if not window["start"] or not window["end"]:
         return f"Window {window['window']}"
     if _ends_at_midnight(window):
@@ -234,19 +235,19 @@ def _last_day(window: Summary) -> date:
     return date.fromisoformat(window["end"]) - timedelta(days=1)
 
 
-def _positions(summaries: Sequence[Summary]) -> list[Any]:
+def positions(summaries: Sequence[Summary]) -> list[Any]:
     return [_last_day(each).isoformat() if _ends_at_midnight(each) else each["window"] for each in summaries]
 
 
-def _time_axis(summaries: Sequence[Summary]) -> dict[str, Any]:
-    few = {"tickvals": _positions(summaries)} if len(summaries) <= 6 else {}
+def time_axis(summaries: Sequence[Summary]) -> dict[str, Any]:
+    few = {"tickvals": positions(summaries)} if len(summaries) <= 6 else {}
     if summaries and _ends_at_midnight(summaries[0]):
         return {"type": "date", "hoverformat": "Window ending %-d %b %Y"} | (few and few | {"tickformat": "%-d %b %Y"})
     title = {"text": "Window", "standoff": 4}
     return {"type": "linear", "title": title, "tickformat": "d", "unifiedhovertitle": {"text": "Window %{x}"}} | few
 
 
-def _amount_axis(measure: str) -> dict[str, Any]:
+def amount_axis(measure: str) -> dict[str, Any]:
     return {"title": {"text": escape(measure[:1].upper() + measure[1:])}, "rangemode": "tozero", "tickformat": ",~f"}
 
 
@@ -254,7 +255,7 @@ def _rank_ticks(lowest: int) -> list[int]:
     return list(range(1, lowest + 1)) if lowest <= 10 else [1, *range(5, lowest + 1, 5)]
 
 
-def _line(name: str, x: list[Any], y: list[Any], colour: str) -> dict[str, Any]:
+def line(name: str, x: list[Any], y: list[Any], colour: str) -> dict[str, Any]:
     mode = "lines+markers" if len(x) <= _MOST_MARKERS else "lines"
     style = {"line": {"color": colour, "width": 2}, "marker": {"size": 4 if len(x) > 6 else 8}}
     return {"type": "scatter", "mode": mode, "name": escape(name), "x": x, "y": y} | style
@@ -267,7 +268,7 @@ def _headed(trace: dict[str, Any], summaries: Sequence[Summary], number_format: 
 
 
 def _unified(summaries: Sequence[Summary], **axes: Any) -> dict[str, Any]:
-    return layout(xaxis=_time_axis(summaries), hovermode="x unified", **axes)
+    return layout(xaxis=time_axis(summaries), hovermode="x unified", **axes)
 
 
 def _step_name(step: str) -> str:

@@ -1,0 +1,83 @@
+// The run form: presets, fields that depend on others, pickers, and a line that says what the settings will give.
+
+import { $, pageData } from "./dom.js";
+import { count, plural } from "./format.js";
+import { get, link, post } from "./http.js";
+import { picker } from "./picker.js";
+
+const form = $("#run-form");
+const fields = form.elements;
+const { bundles, names } = pageData("form-data");
+const itemNames = new Map(names);
+
+const presets = {
+  bundles: { min_items: 2, max_items: 3, min_baskets: bundles.min_baskets },
+  all: { min_items: 1, max_items: "", min_baskets: 1 },
+};
+
+function searcher(source) {
+  if (!source || !form.dataset.matches) return null;
+  const column = () => (source === "items" ? fields.roll_up?.value : source.slice("column:".length));
+  return (q) => get(link(form.dataset.matches, { q, column: column() })).then(({ matches }) => matches, () => []);
+}
+
+const pickers = {};
+for (const textarea of form.querySelectorAll("[data-picker]")) {
+  const source = textarea.dataset.picker;
+  pickers[textarea.name] = picker(textarea, searcher(source), source === "items" ? itemNames : new Map());
+}
+
+function leaveOutFees(wanted) {
+  const others = pickers.without_items.entries().filter((label) => !bundles.without_items.includes(label));
+  pickers.without_items.set(wanted && !fields.roll_up?.value ? [...bundles.without_items, ...others] : others);
+}
+
+function applyPreset(name) {
+  for (const [field, value] of Object.entries(presets[name])) fields[field].value = value;
+  leaveOutFees(name === "bundles");
+}
+
+function reflect() {
+  const holds = (condition) => {
+    const [name, value] = condition.split("=");
+    return fields[name].value === value;
+  };
+  for (const part of form.querySelectorAll("[data-when]")) part.hidden = !holds(part.dataset.when);
+  for (const part of form.querySelectorAll("[data-unless]")) part.hidden = holds(part.dataset.unless);
+  for (const radio of fields.preset) {
+    radio.checked = Object.entries(presets[radio.value]).every(([field, value]) => fields[field].value === `${value}`);
+  }
+}
+
+let lastAsked = 0;
+
+/** With `follow`, a minimum of baskets that the user has not touched moves with the window's size. */
+async function outline(follow) {
+  if (!form.dataset.outline) return;
+  const asked = ++lastAsked;
+  const answer = await post(form.dataset.outline, new FormData(form)).catch(() => ({}));
+  if (asked !== lastAsked) return;
+  const { windows, baskets, min_baskets: least, problem } = answer;
+  const gives = windows === 1 ? `One window of ${count(baskets)}` : `${plural(windows, "window")} of about ${count(baskets)}`;
+  $("#outline").textContent = windows ? `${gives} baskets.` : problem ? `This cannot run: ${problem}.` : "";
+  if (!least) return;
+  if (follow && fields.preset.value === "bundles" && document.activeElement !== fields.min_baskets) {
+    fields.min_baskets.value = least;
+  }
+  presets.bundles.min_baskets = least;
+  reflect();
+}
+
+form.addEventListener("change", ({ target }) => {
+  if (target.name === "preset") applyPreset(target.value);
+  if (target.name === "roll_up") leaveOutFees(fields.preset.value === "bundles");
+  reflect();
+  if (/^(batch|unit|window|roll_up|where_\d+|without_items)$/.test(target.name)) outline(true);
+});
+
+for (const errors of form.querySelectorAll("details .errorlist")) errors.closest("details").open = true;
+reflect();
+outline(false);
+const firstError = $(".errorlist", form);
+firstError?.scrollIntoView({ block: "center" });
+firstError?.parentElement.querySelector("input[aria-invalid], select[aria-invalid], input:checked")?.focus();

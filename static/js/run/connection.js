@@ -1,0 +1,80 @@
+// Keeps `state` true. The socket only brings news sooner: any window can be fetched, so a gap loses nothing.
+
+import { $ } from "../dom.js";
+import { get, link } from "../http.js";
+import { announce, on, paced, state, view } from "./state.js";
+
+const GONE = 4404;
+const PUSH_WAIT = 300;
+const LONGEST_RETRY = 4000;
+
+export const api = `/api/runs/${state.run.id}`;
+
+let pushed = null;
+let pushOverdue = null;
+
+/** The index of the window to show: the chosen one, as near as it is kept, or else the newest. */
+export function wanted() {
+  const { first_window: first, next_window: next } = state.run;
+  const chosen = Number.parseInt(view.window, 10);
+  return Number.isNaN(chosen) ? next - 1 : Math.min(Math.max(chosen, first), next - 1);
+}
+
+const show = paced(100, async () => {
+  const index = wanted();
+  if (index < 0 || index === state.window?.window) return;
+  const isFresh = pushed && (view.window ? pushed.window === index : pushed.window > (state.window?.window ?? index - 1));
+  try {
+    state.window = isFresh ? pushed : await get(`${api}/windows/${index}`);
+  } catch {
+    setTimeout(show, LONGEST_RETRY);
+    return;
+  }
+  announce("window");
+});
+
+export function takeRun(run) {
+  if (run.revision < state.run.revision) return;
+  state.run = run;
+  announce("run");
+  // The newest window follows on the socket, unless it is too large to push.
+  pushOverdue ??= setTimeout(() => {
+    pushOverdue = null;
+    show();
+  }, PUSH_WAIT);
+}
+
+function takeWindow(window) {
+  pushed = window;
+  clearTimeout(pushOverdue);
+  pushOverdue = null;
+  show();
+}
+
+function listen(retry) {
+  const socket = new WebSocket(link(`/ws/runs/${state.run.id}`).replace(/^http/, "ws"));
+  socket.onmessage = ({ data }) => {
+    const message = JSON.parse(data);
+    retry = 0;
+    $("#offline").hidden = true;
+    if (message.type === "run") takeRun(message.run);
+    if (message.type === "window") takeWindow(message.window);
+  };
+  socket.onclose = async ({ code }) => {
+    // Where a proxy lets no socket through, this keeps the page going by itself.
+    const status = code === GONE ? 404 : await get(api).then(takeRun, (error) => error.status);
+    $("#offline").hidden = status === undefined;
+    if ([401, 403, 404].includes(status)) {
+      $("#offline").textContent = "This run has been deleted, or you no longer have access to it.";
+      return;
+    }
+    const wait = Math.min(retry * 2 + 250, LONGEST_RETRY);
+    setTimeout(() => listen(wait), wait * (0.75 + Math.random() / 2));
+  };
+}
+
+export function connect() {
+  on(["view.window"], show);
+  show();
+  listen(0);
+}

@@ -1,0 +1,86 @@
+// The run's status and notices, and what its owner can do to it.
+
+import { $, toast } from "../dom.js";
+import { get, request } from "../http.js";
+import { api, takeRun } from "./connection.js";
+import { isUnfinished, on, state } from "./state.js";
+
+function waitingFor({ status, total_windows: total, query, notice_kind: notice }) {
+  if (state.run.next_window) return ["Loading the window", ""];
+  if (status === "paused") return ["Paused before the first window", ""];
+  if (!isUnfinished()) return ["This run has no windows", "It stopped before the first one was mined."];
+  if (notice === "compiling") return ["Getting the engine ready", state.run.notice];
+  if (status === "queued") return ["Waiting for a worker", "The run starts as soon as one is free."];
+  if (total === null) return ["Filling the first window", `Results appear once the stream has closed ${query.window} batches.`];
+  return ["Mining the first window", "Results appear here as they are found."];
+}
+
+/** Leaves equal text alone, or screen readers would announce it again. */
+function say(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+function showRun() {
+  const { run } = state;
+  const isLive = run.status === "running" && run.total_windows === null;
+  $("#status").className = `badge ${run.status}`;
+  say($("#status"), isLive ? "Live" : run.status[0].toUpperCase() + run.status.slice(1));
+
+  const isSaidBelow = run.notice_kind === "compiling" && !run.next_window;
+  const notice = run.error ?? (isSaidBelow ? null : run.notice);
+  $("#notice").hidden = !notice;
+  $("#notice").className = `notice ${run.error ? "bad" : run.notice_kind === "compiling" ? "" : "warn"}`;
+  say($("#notice"), notice ?? "");
+
+  const [title, detail] = waitingFor(run);
+  $("#waiting").hidden = Boolean(state.window);
+  $("#waiting .spinner").hidden = !["queued", "running"].includes(run.status);
+  say($("#waiting h2"), title);
+  say($("#waiting p"), detail);
+
+  if (!state.isOwner) return;
+  for (const control of ["#pace", "#pause", "#cancel"]) $(control).hidden = !isUnfinished();
+  say($("#pause"), run.status === "paused" ? "Resume" : "Pause");
+  $("#pause").classList.toggle("primary", run.status === "paused");
+  if (document.activeElement !== $("#pace")) $("#pace").value = run.pace;
+}
+
+async function act(method, path, body) {
+  try {
+    const answer = await request(method, `${api}${path}`, body);
+    takeRun(await get(api));
+    return answer ?? {};
+  } catch (error) {
+    toast(error.message, "bad");
+    return null;
+  }
+}
+
+function showLink(url) {
+  $("#share-link").value = url && new URL(url, location.href);
+  for (const part of ["#share-link", "#share-copy", "#unshare"]) $(part).hidden = !url;
+  $("#share").hidden = Boolean(url);
+  $(url ? "#share-copy" : "#share").focus();
+}
+
+function offerActions() {
+  $("#pause").onclick = () => act("POST", state.run.status === "paused" ? "/resume" : "/pause");
+  $("#pace").onchange = ({ target }) => act("POST", "/pace", { pace: Number(target.value) });
+  $("#cancel").onclick = () => confirm("Stop this run for good? Its windows so far are kept.") && act("POST", "/cancel");
+  $("#delete").onclick = () => {
+    if (!confirm("Delete this run and all its windows? The dataset is kept.")) return;
+    request("DELETE", api).then(() => location.assign("/"), (error) => toast(error.message, "bad"));
+  };
+  $("#open-sharing").onclick = () => {
+    $("#sharing").showModal();
+    showLink($("#share-link").value);
+  };
+  $("#share").onclick = () => act("POST", "/share").then((answer) => answer && showLink(answer.url));
+  $("#unshare").onclick = () => act("DELETE", "/share").then((answer) => answer && showLink(""));
+}
+
+export function startControls() {
+  if (state.isOwner) offerActions();
+  on(["run", "window"], showRun);
+  showRun();
+}

@@ -1,0 +1,68 @@
+"""A stretch of a run as charts and a feed. The work is bounded by what is drawn, however long the run is."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
+from typing import Any, Literal
+
+import orjson
+
+from miner.output import figures
+from miner.output.figures import Summary
+from thudsweb.runs.models import Run
+from thudsweb.streams import feed
+
+MOST_POINTS = 250
+MOST_CHANGES = 40
+FEED_WINDOWS = 60
+
+
+def measure_of(run: Run) -> str:
+    return run.query.measure or run.dataset.summary.get("measure") or "utility"
+
+
+def charts(run: Run, viewed: int, span: int | None, by: Literal["rank", "utility"]) -> dict[str, Any]:
+    """The three charts over `span` windows around the viewed one, or over all of them."""
+    first, stop = run.first_window, run.next_window
+    if span:
+        stop = min(stop, max(viewed + span // 2, first + span))
+        first = max(first, stop - span)
+    # A stride that doubles keeps the same windows on the chart as the run grows, so that the lines do not shimmer.
+    stride = 1 << (max(stop - first - 1, 0) // MOST_POINTS).bit_length()
+    summaries = _summaries(run, {first, viewed, stop - 1, *range(first + -first % stride, stop, stride)})
+    leaders_of = next((summary for summary in summaries if summary["window"] == viewed and summary["top"]), None)
+    measure = measure_of(run)
+    drawn = {
+        "evolution": figures.evolution(summaries, by, measure, leaders_of),
+        "threshold": figures.thresholds(summaries, measure),
+        "tree": figures.tree_size(summaries),
+    }
+    marks = feed.marks(run.pk) if run.is_endless else []
+    band = viewed if viewed < run.next_window - 1 else None
+    return {
+        "windows": [summary["window"] for summary in summaries],
+        "stride": stride,
+        "figures": {name: figures.marked(figure, summaries, marks, band) for name, figure in drawn.items()},
+    }
+
+
+def changes(run: Run, upto: int, top: int, after: int = -1) -> list[dict[str, Any]]:
+    """What entered and left the first `top` rows in the windows after `after`, up to `upto`, newest first."""
+    summaries = _summaries(run, range(max(after - 1, upto - FEED_WINDOWS, 0), upto + 1))
+    # An incomplete window has no ranking, which is not the same as every bundle leaving.
+    steps = list(pairwise(summary for summary in summaries if summary["complete"]))
+    found = (move for old, new in reversed(steps) if new["window"] > after for move in _moves(old, new, top))
+    return list(islice(found, MOST_CHANGES))
+
+
+def _moves(old: Summary, new: Summary, top: int) -> Iterable[dict[str, Any]]:
+    when = {"window": new["window"], "period": figures.period(new)}
+    for kind, here, there in (("entered", new, old), ("left", old, new)):
+        others = {row[0] for row in there["top"][:top]}
+        for rank, (key, label, _) in enumerate(here["top"][:top], 1):
+            if key not in others:
+                yield when | {"kind": kind, "label": label, "rank": rank, "ranked_in": here["window"]}
+
+
+def _summaries(run: Run, indexes: Iterable[int]) -> Sequence[Summary]:
+    rows = run.shown().filter(index__in=list(indexes)).values_list("summary", flat=True)
+    return [orjson.loads(bytes(summary)) for summary in rows]
