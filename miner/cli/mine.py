@@ -32,7 +32,7 @@ def _strategies(text: str) -> list[str]:
 
 
 # Query checks the values, so most arrive as text. Group -> field -> (placeholder, help).
-_OPTIONS = {
+_OPTIONS: dict[str, dict[str, tuple[str | None, str]]] = {
     "question": {
         "k": ("N", f"How many itemsets to find in each window (default {DEFAULT_K})"),
         "min_utility": ("AMOUNT", "In place of -k: every itemset worth this much, such as 500 or 22%%"),

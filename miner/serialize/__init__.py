@@ -22,7 +22,7 @@ def rankings_json(ranking: Ranking, last: Ranking, catalog: Catalog, scale: int,
     if len(labels.starts) <= len(catalog):
         labels, names = _quoted[catalog] = _grown(labels, catalog.labels), _grown(names, catalog.names or [])
     # numba works out the type of a plain tuple several times faster than that of a named one.
-    return write_rows(tuple(ranking), tuple(last), *map(tuple, (labels, names, WORDS)), scale, total_units).data
+    return write_rows(tuple(ranking), tuple(last), tuple(labels), tuple(names), tuple(WORDS), scale, total_units).data
 
 
 def _grown(known: Texts, texts: list[str]) -> Texts:

@@ -28,9 +28,14 @@ NO_TEXTS = Texts(np.zeros(1, np.int64), np.zeros(0, np.uint8))
 _words: list[bytes] = []
 
 
-def _word(text: str) -> np.int64:
+def _runtime(number: int) -> Any:
+    """numba would compile a step again for each plain int constant that it is given."""
+    return np.int64(number)
+
+
+def _word(text: str) -> int:
     _words.append(text.encode())
-    return np.int64(len(_words) - 1)  # a plain int would compile each step again for each word
+    return _runtime(len(_words) - 1)
 
 
 ITEMSETS, GONE, END = map(_word, (',"itemsets":[', '],"gone":[', "]"))
@@ -41,7 +46,7 @@ PREVIOUS, NULL, ROW_END = map(_word, (',"previous_rank":', "null", "},"))
 WORDS = NO_TEXTS.followed_by(_words)
 
 COMMA, POINT, MINUS, ZERO, EXPONENT = b",.-0e"
-SHARE_PLACES, RATIO_PLACES = np.int64(8), np.int64(4)
+START, NO_PLACES, RATIO_PLACES, SHARE_PLACES = map(_runtime, (0, 0, 4, 8))
 # The most that one number takes, with a comma; and a row, apart from its items and their parts.
 NUMBER_BYTES = 32
 ROW_BYTES = len(WORDS.letters) + 6 * NUMBER_BYTES
@@ -97,13 +102,13 @@ def _ratio(out: Bytes, at: int, words: Any, value: float, places: int) -> int:
 
 @step
 def _whole(out: Bytes, at: int, value: int) -> int:
-    return _decimal(out, at, value, np.int64(0))
+    return _decimal(out, at, value, NO_PLACES)
 
 
 @step
 def _list(out: Bytes, at: int, texts: Any, items: Int32s) -> int:
     for item in items:
-        at = _text(out, at, texts, np.int64(item)) + 1
+        at = _text(out, at, texts, item) + 1
         out[at - 1] = COMMA
     return at - 1
 
@@ -150,7 +155,7 @@ def _answer(out: Bytes, at: int, ranking: Any, labels: Any, names: Any, words: A
 def write_rows(ranking: Any, last: Any, labels: Any, names: Any, words: Any, scale: int, total: float) -> Bytes:
     """Rankings and texts come as plain tuples. `total` is in units, or NaN where shares mean nothing."""
     out = np.empty(_room(ranking, labels, names) + _room(last, labels, names), np.uint8)
-    at = _answer(out, _text(out, np.int64(0), words, ITEMSETS), ranking, labels, names, words, scale, total)
+    at = _answer(out, _text(out, START, words, ITEMSETS), ranking, labels, names, words, scale, total)
     at = _text(out, at - (out[at - 1] == COMMA), words, GONE)
 
     starts, items = last[0], last[1]
