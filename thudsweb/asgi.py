@@ -13,10 +13,10 @@ from channels.security.websocket import WebsocketDenier
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "thudsweb.settings")
-pages = get_asgi_application()
+pages: Any = get_asgi_application()
 
 from django.conf import settings
-from django.urls import path, re_path
+from django.urls import get_resolver, path, re_path
 
 from thudsweb import worker
 from thudsweb.access.sockets import guard
@@ -30,6 +30,8 @@ async def lifespan(scope: dict[str, Any], receive: Any, send: Any) -> None:
     events.use_running_loop()
     # Django spools a large body to the system's temporary folder, which is often in memory.
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
+    # Loading the views now is quicker than in the first request, beside a worker that is starting too.
+    get_resolver().check()
     if not settings.REDIS_URL:
         worker.start_embedded()
     await send({"type": "lifespan.startup.complete"})

@@ -17,8 +17,9 @@ class PlotlyFinder(BaseFinder):
     """Finds the one script in Plotly's Python package as plotly/plotly.min.js."""
 
     def __init__(self) -> None:
-        self.storage: Any = FileSystemStorage(str(files("plotly") / "package_data"))
-        self.storage.prefix = "plotly"
+        storage: Any = FileSystemStorage(str(files("plotly") / "package_data"))
+        storage.prefix = "plotly"
+        self.storage = storage
 
     def find(self, path: str, find_all: bool = False, **_: Any) -> Any:
         found = [self.storage.path(_BUNDLE)] if path == f"plotly/{_BUNDLE}" else []

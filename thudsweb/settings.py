@@ -80,6 +80,7 @@ MIDDLEWARE = [
     "thudsweb.access.middleware.IdentityMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "thudsweb.outages.OutageMiddleware",
 ]
 
 ROOT_URLCONF = "thudsweb.urls"

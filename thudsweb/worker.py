@@ -3,13 +3,13 @@
 import logging
 import os
 import socket
+import sys
 import threading
 import time
 from datetime import timedelta
 from typing import Any
 
 from celery import bootsteps, signals
-from django.db import Error as DatabaseError
 from django.db import close_old_connections
 from django.utils import timezone
 
@@ -25,6 +25,8 @@ BEAT_SECONDS = 1.0
 # Processes beyond the cores. One run never takes them, so an import or a small run starts at once beside a heavy one.
 SPARE_PROCESSES = 2
 EMBEDDED_THREADS = 16
+# Workers find each other through the database.
+_ALONE = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
 
 
 class Heartbeat(bootsteps.StartStopStep):
@@ -45,19 +47,14 @@ class Heartbeat(bootsteps.StartStopStep):
 
     def beat(self) -> None:
         now = timezone.now()
-        try:
+        with conditions.outage_tolerated("heartbeat"):
             if not Worker.objects.filter(name=_name()).update(seen=now):
                 Worker.objects.filter(seen__lt=now - timedelta(hours=1)).delete()
                 Worker.objects.create(name=_name(), lanes=self.lanes, seen=now)
             if not conditions.disk_is_low():
                 runs.recover()
                 imports.recover()
-        except DatabaseError as error:
-            log.warning("The worker cannot use the database: %s", error)
-            if conditions.means_full_disk(error):
-                conditions.report_full_disk()
-        finally:
-            close_old_connections()
+        close_old_connections()
 
 
 def start_embedded() -> None:
@@ -65,6 +62,8 @@ def start_embedded() -> None:
         app.steps["consumer"].add(Heartbeat)
         app.WorkController(pool_cls="threads", concurrency=EMBEDDED_THREADS, **_ALONE).start()
 
+    # A request gives up the GIL at every query, and by default waits 5 ms to get it back from a mining thread.
+    sys.setswitchinterval(0.001)
     threading.Thread(target=work, name="worker", daemon=True).start()
     compiler.load_in_background()
 
@@ -85,10 +84,6 @@ def run(concurrency: int | None) -> int:
     worker = app.Worker(hostname=f"thuds@{_name()}", pool_cls="prefork", concurrency=concurrency, quiet=True, **_ALONE)
     worker.start()
     return worker.exitcode or 0
-
-
-# Workers find each other through the database.
-_ALONE = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
 
 
 def _name() -> str:

@@ -1,17 +1,22 @@
 """What can hold work up: no worker, no Redis, no room on the disk."""
 
 import errno
+import logging
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.cache import caches
+from django.db import InterfaceError, OperationalError, close_old_connections
 from django.db.models import QuerySet
 from django.utils import timezone
 from redis import RedisError
 
 from thudsweb.runs.models import Worker
+
+log = logging.getLogger(__name__)
 
 SILENCE = timedelta(seconds=6)
 _FULL_KEY = "database-full"
@@ -24,6 +29,7 @@ NOTICES = {
     "is back.",
     "no-worker": "No worker is running, so work is waiting. Nothing is lost; it goes on by itself when a worker "
     "starts (thuds worker).",
+    "no-database": "The server cannot use its database just now. Nothing is lost; try again in a moment.",
     "compiling": "Compiling the mining engine for this machine. This happens once; the run starts by itself.",
 }
 
@@ -37,19 +43,31 @@ def disk_is_low() -> bool:
     return shutil.disk_usage(settings.THUDS_HOME).free < settings.THUDS_MIN_FREE
 
 
-def means_full_disk(error: BaseException) -> bool:
+def outage(error: BaseException) -> str | None:
+    """The key in NOTICES of the passing fault that this error shows, if it shows one."""
     cause = error.__cause__
-    return (
+    if (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
         or getattr(cause, "sqlstate", None) == "53100"
-    )
+    ):
+        # The web process may not see this disk, which could be the database server's.
+        with suppress(RedisError):
+            caches["shared"].set(_FULL_KEY, True, _FULL_SECONDS)
+        return "disk-full"
+    return "no-database" if isinstance(error, OperationalError | InterfaceError) else None
 
 
-def report_full_disk() -> None:
-    """For a disk that the web process cannot see, such as the database server's."""
-    with suppress(RedisError):
-        caches["shared"].set(_FULL_KEY, True, _FULL_SECONDS)
+@contextmanager
+def outage_tolerated(subject: str) -> Iterator[None]:
+    """Give up the block if the database or the disk fails. What it was to do is on record, and is tried again."""
+    try:
+        yield
+    except Exception as error:
+        if not outage(error):
+            raise
+        log.warning("%s: will try again: %s", subject, error)
+        close_old_connections()
 
 
 def trouble() -> str | None:

@@ -91,12 +91,13 @@ class Lease:
             if reached == self.range.stop:
                 self._held.delete()
             else:
-                self._held.update(next=reached, mined_at=mined[-1].begun, attempts=0)
+                self._held.update(next=reached, begun_at=mined[-1].begun, attempts=0)
             unmined = Range.objects.filter(run=self.run).aggregate(first=Min("next"))["first"]
             self._change(
                 status=Run.Status.DONE if unmined is None else Run.Status.RUNNING,
                 finished=timezone.now() if unmined is None else None,
                 compiling=False,
+                mined_at=mined[-1].begun + timedelta(seconds=mined[-1].seconds),
                 next_window=self.run.total_windows if unmined is None else unmined,
                 first_window=self._forget_old(reached),
                 mining_seconds=F("mining_seconds") + sum(each.seconds for each in mined),
@@ -130,7 +131,7 @@ class Lease:
     def release(self, wait: float) -> float:
         """Give the range back, due after `wait` seconds, or at once if it was woken meanwhile. Return that delay."""
         now = timezone.now()
-        if self._held.filter(due=None).update(leased_until=None, due=now + timedelta(seconds=wait)):
+        if self._held.filter(due=None).update(leased_until=None, due=now + timedelta(seconds=wait), attempts=0):
             return wait
         if not self._held.update(leased_until=None):
             raise LeaseLost

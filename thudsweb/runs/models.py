@@ -52,6 +52,7 @@ class Run(models.Model):
     revision = models.BigIntegerField(default=0)
 
     created = models.DateTimeField(default=timezone.now)
+    mined_at = models.DateTimeField(null=True, help_text="When the newest window was mined.")
     finished = models.DateTimeField(null=True)
 
     objects = RunQuerySet.as_manager()
@@ -116,7 +117,7 @@ class Range(models.Model):
     ticket = models.BigIntegerField(default=0)
     leased_until = models.DateTimeField(null=True)
     due = models.DateTimeField(null=True, default=timezone.now, help_text="When to look at it; None while leased.")
-    mined_at = models.DateTimeField(null=True, help_text="When its last window was begun, which sets the pace.")
+    begun_at = models.DateTimeField(null=True, help_text="When its last window was begun, which sets the pace.")
     attempts = models.IntegerField(default=0, help_text="Leases in a row that ended with the worker's death.")
 
 

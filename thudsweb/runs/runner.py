@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
 
-from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 
 from miner.errors import MinerError
@@ -21,7 +20,6 @@ log = logging.getLogger(__name__)
 TICK = 0.1
 RETRY_SECONDS = 2.0
 LONGEST_COUNTDOWN = 15.0
-UNEXPECTED = "The run met an error that should not happen. The worker's log has the details under this run's id."
 
 Send = Callable[[Range, float], None]
 
@@ -32,37 +30,33 @@ _threads = ThreadPoolExecutor(256, "mining")
 
 def advance(range_id: int, ticket: int, send: Send) -> None:
     """`send` enqueues a range after a delay."""
-    lease = Lease.claim(range_id, ticket)
-    if lease is None:
-        return
-    with suppress(LeaseLost):
-        delay = _attempt(lease, send)
-        if lease.range.next == lease.range.stop:
-            for parked in lease.run.ranges.filter(leased_until=None, due__gt=timezone.now()):
-                send(parked, 0)
-        elif delay is not None:
+    with suppress(LeaseLost), conditions.outage_tolerated(f"range {range_id}"):
+        if (lease := Lease.claim(range_id, ticket)) is None:
+            return
+        delay = RETRY_SECONDS
+        try:
+            with conditions.outage_tolerated(f"run {lease.run.pk}"):
+                if not (conditions.disk_is_low() or _must_stand_back(lease)):
+                    delay = _supervise(lease, send)
+        except LeaseLost:
+            raise
+        except Exception as error:
+            lease.fail(_explain(error, lease))
+            return
+        if lease.range.next != lease.range.stop:
             send(lease.range, lease.release(min(delay, LONGEST_COUNTDOWN)))
+            return
+        for parked in lease.run.ranges.filter(leased_until=None, due__gt=timezone.now()):
+            send(parked, 0)
 
 
-def _attempt(lease: Lease, send: Send) -> float | None:
-    """The seconds until the range's next turn, or None if the run has failed."""
-    try:
-        return RETRY_SECONDS if conditions.disk_is_low() or _must_stand_back(lease) else _supervise(lease, send)
-    except LeaseLost:
-        raise
-    except MinerError as error:
-        lease.fail(str(error))
-    except Exception as error:
-        if conditions.means_full_disk(error):
-            conditions.report_full_disk()
-        elif not isinstance(error, OperationalError | InterfaceError):
-            log.exception("run %s: unexpected error at window %d", lease.run.pk, lease.range.next)
-            lease.fail(UNEXPECTED)
-            return None
-        log.warning("run %s: cannot store just now, and will try again: %s", lease.run.pk, error)
-        close_old_connections()
-        return RETRY_SECONDS
-    return None
+def _explain(error: Exception, lease: Lease) -> str:
+    if isinstance(error, MinerError):
+        return str(error)
+    log.error("run %s: error at window %d", lease.run.pk, lease.range.next, exc_info=error)
+    if isinstance(error, FileNotFoundError):
+        return "The worker cannot find this dataset's files. Every worker needs the server's THUDS_HOME."
+    return "The run met an error that should not happen. The worker's log has the details under this run's id."
 
 
 def _must_stand_back(lease: Lease) -> bool:
@@ -83,7 +77,7 @@ def _supervise(lease: Lease, send: Send) -> float:
             if finished or lease.range.next == lease.range.stop:
                 return mining.result()
             if work.middle() and leases.spare_lanes() > 0:
-                with work.advancing:
+                with work.lock:
                     if middle := work.middle():
                         send(lease.split(middle), 0)
         return 0

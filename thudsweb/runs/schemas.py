@@ -1,7 +1,6 @@
 """The shapes of the runs API, for its OpenAPI page. `Query` does the checking, so that every way in refuses alike."""
 
-from dataclasses import fields
-from typing import Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 from uuid import UUID
 
 from ninja import Field, Schema
@@ -20,8 +19,10 @@ class _RunOptions(Schema):
     pace: SkipValidation[float] = Field(0, description="Seconds between windows; 0 is full speed.")
 
 
-_TYPES = get_type_hints(Query)
-_SETTINGS: dict[str, Any] = {each.name: (SkipValidation[_TYPES[each.name]], None) for each in fields(Query)}  # type: ignore[misc]
+_SETTINGS: dict[str, Any] = {
+    name: (kind | None if kind in (str, str | None) else Annotated[kind, SkipValidation], None)
+    for name, kind in get_type_hints(Query).items()
+}
 NewRun: Any = create_model("NewRun", __base__=_RunOptions, **_SETTINGS)
 
 
@@ -47,6 +48,7 @@ class RunState(Schema):
     notice_kind: str | None
     revision: int
     created: str
+    mined_at: str | None = Field(description="When the newest window was mined.")
     finished: str | None
 
 

@@ -1,6 +1,8 @@
 """What a user can do with a run. Pages and the API both come here."""
 
+import json
 import logging
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +26,8 @@ log = logging.getLogger(__name__)
 
 MAX_PACE = 3600
 MAX_NAME = 200
+# PostgreSQL stores neither a NUL nor half a surrogate pair.
+_UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 NOT_READY = {
     Dataset.Status.IMPORTING: "is still being read; wait until its status is ready",
     Dataset.Status.NEEDS_MAPPING: "needs its columns mapped first",
@@ -38,6 +42,9 @@ class Conflict(Exception):
 def start(owner: User, dataset: Dataset, query: Query, *, pace: float = 0, name: str = "") -> Run:
     """Save and enqueue a run. An impossible setting raises QueryError, and nothing is saved."""
     engine_for(query)
+    for setting, value in query.to_dict().items():
+        if _UNSTORABLE.search(json.dumps(value, ensure_ascii=False)):
+            raise QueryError(setting, "holds a character that is not text")
     if len(name) > MAX_NAME or not name.isprintable():
         raise QueryError("name", f"must be one line of at most {MAX_NAME} characters")
     run = Run(owner=owner, dataset=dataset, name=name.strip(), settings=query.to_dict(), pace=_checked_pace(pace))

@@ -36,7 +36,7 @@ class Slice:
         self.position = held.next
         self.seconds_a_window = 0.0
         self._source: Source | None = None
-        self.advancing = Lock()  # held to move `position`, and by whoever moves `range.stop`
+        self.lock = Lock()  # held to move `position` or `range.stop`, and to cancel or shelve the source
         self._stopped = Event()
 
     def mine(self) -> float:
@@ -51,17 +51,20 @@ class Slice:
             source = shelf.take(self.run.pk, self.position, most_behind) or open_source(self.run, self.position)
             self._source = source
             wait = self._mine_from(source)
-            if self.position != self.range.stop:
-                shelf.put(self.run.pk, source)
+            with self.lock:
+                self._source = None
+                if self.position != self.range.stop and not self._stopped.is_set():
+                    shelf.put(self.run.pk, source)
             return wait
         finally:
             close_old_connections()
 
     def stop(self) -> None:
         """From another thread: end the slice now, even in the middle of a kernel."""
-        self._stopped.set()
-        if self._source:
-            self._source.cancel()
+        with self.lock:
+            self._stopped.set()
+            if self._source:
+                self._source.cancel()
 
     def middle(self) -> int | None:
         """Where to cut what is left, if it is long enough to repay a second worker's filling of its window."""
@@ -84,10 +87,10 @@ class Slice:
             if result.window < self.position:
                 continue
             self.mined.append(Mined(self._row(result.to_dict()), result.seconds, begun))
-            self.range.mined_at = begun
+            self.range.begun_at = begun
             if self.position == first:
                 deadline += min(max(SECONDS, (time.monotonic() - started) * FILL_FACTOR), MOST_SECONDS)
-            with self.advancing:
+            with self.lock:
                 self.position += 1
             self.seconds_a_window = (time.monotonic() - started) / (self.position - first)
         return self._paced_wait()
@@ -97,6 +100,6 @@ class Slice:
         return Window(run=self.run, index=window["window"], size=len(body), summary=summary, body=body)
 
     def _paced_wait(self) -> float:
-        if not self.run.pace or self.range.mined_at is None:
+        if not self.run.pace or self.range.begun_at is None:
             return 0
-        return max((self.range.mined_at + timedelta(seconds=self.run.pace) - timezone.now()).total_seconds(), 0)
+        return max((self.range.begun_at + timedelta(seconds=self.run.pace) - timezone.now()).total_seconds(), 0)

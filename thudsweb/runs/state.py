@@ -35,5 +35,6 @@ def _describe(run: Run, trouble: str | None) -> dict[str, Any]:
         "notice_kind": notice,
         "revision": run.revision,
         "created": run.created.isoformat(),
+        "mined_at": run.mined_at and run.mined_at.isoformat(),
         "finished": run.finished and run.finished.isoformat(),
     }

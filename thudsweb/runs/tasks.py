@@ -1,6 +1,7 @@
 """The queue's side of runs. A message names a range and its ticket; all else is in the database."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -33,8 +34,8 @@ def wake(run_id: UUID) -> None:
     with transaction.atomic():
         run = leases.lock(run_id)
         if run and run.status in Run.ACTIVE and run.ranges.filter(Q(due=None) | Q(due__gt=now)).update(due=now):
-            idle = list(run.ranges.filter(leased_until=None))
-            transaction.on_commit(lambda: [send(each) for each in idle])
+            for idle in run.ranges.filter(leased_until=None):
+                transaction.on_commit(partial(send, idle))
 
 
 @receiver(feed.batch_closed)

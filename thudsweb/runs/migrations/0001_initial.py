@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ("mining_seconds", models.FloatField(default=0)),
                 ("revision", models.BigIntegerField(default=0)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("mined_at", models.DateTimeField(help_text="When the newest window was mined.", null=True)),
                 ("finished", models.DateTimeField(null=True)),
                 (
                     "dataset",
@@ -97,7 +98,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "mined_at",
+                    "begun_at",
                     models.DateTimeField(help_text="When its last window was begun, which sets the pace.", null=True),
                 ),
                 (
