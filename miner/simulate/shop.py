@@ -61,7 +61,7 @@ class Shop:
         retail = self.scenario.shape == "retail"
         self._shares = np.linspace(_BEST_SHARE, _LEAST_SHARE, len(self.bundles)) * retail
         self._peaks = rng.permutation(len(self.bundles)) / len(self.bundles)
-        planted = self._shares @ [len(bundle.items) for bundle in self.bundles]
+        planted = float(self._shares @ [len(bundle.items) for bundle in self.bundles])
         self._shape = SHAPES[self.scenario.shape](self.products, max(self.basket_size - planted, 1), rng)
 
     def _check(self) -> None:

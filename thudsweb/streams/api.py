@@ -3,14 +3,14 @@
 from typing import Any, Literal
 from uuid import UUID
 
-from django.conf import settings as django_settings
+from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, JsonResponse
 from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
 from miner.errors import InputError
-from miner.simulate import Event
+from miner.simulate import SCENARIOS, Event
 from thudsweb.access.auth import user_of
 from thudsweb.streams import intake, payload, services, simulation, status
 from thudsweb.streams.forms import MAX_RATE
@@ -24,25 +24,21 @@ class _Strict(Schema):
     model_config = ConfigDict(extra="forbid")
 
 
-class Simulated(_Strict):
-    kind: Literal["simulated"]
+class Settings(_Strict):
+    kind: Literal["simulated", "pushed"]
     name: str | None = None
-    scenario: str | None = None
-    rate: int | None = None
-    items: int | None = None
-    basket_size: float | None = None
-    seed: int | None = None
-    sleeps: bool = False
+    rate: int | None = Field(None, description="Baskets a second: made, or allowed in")
 
+    scenario: str | None = Field(None, description=f"Simulated: {', '.join(SCENARIOS)}")
+    items: int | None = Field(None, description="Simulated: the size of the catalogue")
+    basket_size: float | None = Field(None, description="Simulated: the average number of items in a basket")
+    seed: int | None = Field(None, description="Simulated")
+    sleeps: bool | None = Field(None, description="Simulated: stand still while nobody is watching")
 
-class Pushed(_Strict):
-    kind: Literal["pushed"]
-    name: str | None = None
-    time_zone: str | None = None
-    grace: int | None = None
-    keep: int | None = None
-    rate: int | None = None
-    decimals: int | None = None
+    time_zone: str | None = Field(None, description="Pushed: where the shop's days begin")
+    grace: int | None = Field(None, description="Pushed: seconds that a batch waits after its end")
+    keep: int | None = Field(None, description="Pushed: how many baskets to keep")
+    decimals: int | None = Field(None, description="Pushed: values are exact to this many places")
 
 
 class Steering(_Strict):
@@ -57,10 +53,12 @@ class Trigger(_Strict):
 
 
 @router.post("", response={201: dict[str, Any]})
-def create(request: HttpRequest, settings: Simulated | Pushed) -> Status:
+def create(request: HttpRequest, wanted: Settings) -> Status:
     """Make a simulated or a pushed stream. Start runs on it with its id as `dataset`."""
-    make = services.create_simulated if settings.kind == "simulated" else services.create_pushed
-    return Status(201, status.describe(make(user_of(request), **settings.model_dump())))
+    make = services.create_simulated if wanted.kind == "simulated" else services.create_pushed
+    return Status(
+        201, status.describe(make(user_of(request), **wanted.model_dump(exclude={"kind"}, exclude_none=True)))
+    )
 
 
 @router.get("/{uuid:dataset_id}")
@@ -109,21 +107,19 @@ _EXAMPLE = [{"id": "A-1001", "items": [{"item": "tea", "quantity": 2, "price": 3
 )
 def push(request: HttpRequest, dataset_id: UUID) -> JsonResponse:
     """Store baskets, sent as JSON or JSON Lines with `Authorization: Bearer` and the stream's token."""
-    stream = writable_stream(request, dataset_id)
-    if stream is None:
-        return _refusal(401, "No stream has this id and token.", {"WWW-Authenticate": "Bearer"})
-    if stream.simulated:
-        raise InputError("This stream is simulated, and takes no baskets.")
     try:
+        stream = writable_stream(request, dataset_id)
+        if stream.simulated:
+            raise InputError("This stream is simulated, and takes no baskets.")
         return JsonResponse(intake.push(stream, request.body)._asdict())
+    except Stream.DoesNotExist:
+        return _refusal(401, "No stream has this id and token.", {"WWW-Authenticate": "Bearer"})
     except intake.TooFast as error:
         return _refusal(429, str(error), {"Retry-After": str(error.retry_after)})
     except payload.TooLarge as error:
         return _refusal(413, f"{error} Send it in parts.")
     except RequestDataTooBig:
-        return _refusal(
-            413, f"The request is over {django_settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB. Send it in parts."
-        )
+        return _refusal(413, f"The request is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB. Send it in parts.")
 
 
 def _refusal(code: int, reason: str, headers: dict[str, str] | None = None) -> JsonResponse:

@@ -120,7 +120,7 @@ def retained(run_id: UUID | str, first_batch: int, stop_batch: int) -> Retained:
 def attach(run_id: UUID | str, dataset: Dataset, query: Query) -> None:
     """Check a new run's query against the stream, and fix where its batch 0 starts."""
     watched(dataset.pk)
-    stream = Stream.locked(dataset.stream.pk)
+    stream = Stream.locked(dataset.pk)
     if query.batch is None:
         raise QueryError("batch", "a stream never ends, so give a number of baskets or a span such as 15m or 1d")
     if stream.simulated:

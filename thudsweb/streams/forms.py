@@ -20,6 +20,8 @@ class _StreamForm(forms.Form):
 
     def settings(self) -> dict[str, Any]:
         """The settings, for a caller that has no page to show errors on."""
+        if unknown := [name for name in self.data if name not in self.fields]:
+            raise QueryError(unknown[0], f"is not a setting of this kind of stream; they are {', '.join(self.fields)}")
         for name, errors in self.errors.items():
             raise QueryError(name, str(errors[0]))
         return self.cleaned_data

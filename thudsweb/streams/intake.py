@@ -42,12 +42,12 @@ def push(stream: Stream, body: bytes) -> Acknowledgement:
     _check_rate(stream)
     delivery = payload.parse(body, stream.scale, ZoneInfo(stream.time_zone), time.time())
     with transaction.atomic():
-        stream = Stream.locked(stream.pk)
+        stream = Stream.locked(stream.dataset_id)
         runs = [Progress(stream, tap) for tap in stream.taps.all()]
         _check_rate(stream)
         _check_backlog(stream, runs)
         now = time.time()
-        stream.busy_until = max(stream.busy_until, now) + len(delivery.ids) / stream.rate
+        stream.busy_until = now + _debt(stream) + len(delivery.ids) / stream.rate
         stream.clock = stream.last_arrival = max(stream.clock, now)
 
         new = receipts.claim(stream, delivery.ids)
@@ -61,8 +61,15 @@ def push(stream: Stream, body: bytes) -> Acknowledgement:
     return answer
 
 
+def _debt(stream: Stream) -> float:
+    """The seconds by which the sender is ahead of the stream's rate."""
+    debt = stream.busy_until - time.time()
+    # No request can run up more than this, so the server's clock must have been set back.
+    return debt if 0 < debt <= BURST_SECONDS + payload.MAX_BASKETS / stream.rate else 0
+
+
 def _check_rate(stream: Stream) -> None:
-    if (ahead := stream.busy_until - time.time() - BURST_SECONDS) > 0:
+    if (ahead := _debt(stream) - BURST_SECONDS) > 0:
         raise TooFast(f"This stream takes {stream.rate:,} baskets a second.", ahead)
 
 

@@ -16,12 +16,14 @@ def owned_stream(request: HttpRequest, dataset_id: UUID) -> Stream:
     return get_object_or_404(streams, dataset=dataset_id, dataset__owner=request.user.pk or 0)
 
 
-def writable_stream(request: HttpRequest, dataset_id: UUID) -> Stream | None:
+def writable_stream(request: HttpRequest, dataset_id: UUID) -> Stream:
     """The stream, for the holder of its token or for its owner. A wrong token is refused even on loopback."""
-    stream = Stream.objects.select_related("dataset").filter(dataset=dataset_id).first()
-    if stream is None:
-        return None
+    stream = Stream.objects.get(dataset=dataset_id)
     token = request.headers.get("Authorization", "").partition(" ")[2].strip()
     if token and not token.startswith(TOKEN_PREFIX):
-        return stream if compare_digest(token.encode(), stream.token.encode()) else None
-    return stream if stream.dataset.owner_id == request.user.pk else None
+        allowed = compare_digest(token.encode(), stream.token.encode())
+    else:
+        allowed = stream.dataset.owner == request.user
+    if not allowed:
+        raise Stream.DoesNotExist
+    return stream

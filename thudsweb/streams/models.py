@@ -1,9 +1,12 @@
 """A stream, what it stores, and each run's place in it. Moments are seconds since 1970, in UTC."""
 
 import secrets
+from typing import Any
 from uuid import UUID
 
 from django.db import models
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 
 from thudsweb.datasets.models import Dataset
 
@@ -41,14 +44,20 @@ class Stream(models.Model):
     duplicates = models.BigIntegerField(default=0)
     rounded = models.BigIntegerField(default=0)
 
+    dataset_id: UUID
+    catalogue: "models.Manager[Item]"
+    chunks: "models.Manager[Chunk]"
+    events: "models.Manager[ShopEvent]"
+    taps: "models.Manager[Tap]"
+
     @property
     def simulated(self) -> bool:
         return self.shop is not None
 
     @classmethod
-    def locked(cls, pk: int) -> "Stream":
+    def locked(cls, dataset_id: UUID) -> "Stream":
         """The current row, held until the transaction ends."""
-        return cls.objects.select_for_update(no_key=True).get(pk=pk)
+        return cls.objects.select_for_update(no_key=True).get(dataset=dataset_id)
 
 
 class ShopEvent(models.Model):
@@ -121,3 +130,9 @@ class Tap(models.Model):
     @classmethod
     def of(cls, run_id: UUID | str) -> "Tap":
         return cls.objects.select_related("stream").get(pk=run_id)
+
+
+@receiver(pre_delete, sender=Stream)
+def _wait_for_pushes(instance: Stream, **_: Any) -> None:
+    """Otherwise a push could add a chunk between the deletion of the chunks and that of their stream."""
+    list(Stream.objects.select_for_update().filter(pk=instance.pk))

@@ -63,7 +63,7 @@ def create_demo(owner: User) -> tuple[Dataset, Query]:
 
 def suggested_query(dataset: Dataset) -> Query:
     """A query whose first windows come soon."""
-    stream = dataset.stream
+    stream = Stream.objects.get(dataset=dataset)
     if stream.shop is None:
         batch = _round_down(min(stream.head // 10, 10_000)) if stream.head >= 1_000 else "10s"
         return Query(k=10, batch=batch, window=4, min_items=2)

@@ -60,7 +60,7 @@ def _due(stream: Stream, now: float) -> int:
 
 
 def _advance_locked(stream: Stream) -> Stream:
-    stream = Stream.locked(stream.pk)
+    stream = Stream.locked(stream.dataset_id)
     due = _due(stream, time.time())
     stream.head += min(due, _LONGEST_STEP * stream.rate)
     stream.clock += due / stream.rate
