@@ -22,7 +22,11 @@ def admit(username: str, address: str) -> bool:
         here=Count("pk", filter=Q(address=address)),
         named=Count("pk", filter=Q(username=username)),
     )
-    if recent["both"] > MOST_FOR_NAME_AT_ADDRESS or recent["here"] > MOST_FOR_ADDRESS or recent["named"] > MOST_FOR_NAME:
+    if (
+        recent["both"] > MOST_FOR_NAME_AT_ADDRESS
+        or recent["here"] > MOST_FOR_ADDRESS
+        or recent["named"] > MOST_FOR_NAME
+    ):
         attempt.delete()
         return False
     return True

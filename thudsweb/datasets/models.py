@@ -1,4 +1,4 @@
-"""A dataset, and the versions of its ledger."""
+"""A dataset, the versions of its ledger, its uploaded files, and its import while there is one."""
 
 import shutil
 import uuid
@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.urls import reverse
+from django.utils import timezone
 
 if TYPE_CHECKING:
     from miner.ledger import Ledger
+
+LEFT_OUT = "left-out.csv"
 
 
 class Dataset(models.Model):
@@ -41,6 +45,12 @@ class Dataset(models.Model):
     current = models.ForeignKey("LedgerVersion", models.SET_NULL, null=True, related_name="+")
     summary = models.JSONField(default=dict)
 
+    # How the files are to be read next, and what stopped the last attempt.
+    options = models.JSONField(default=dict, help_text="ReadOptions.to_dict(): the user's choices, without guesses.")
+    lookups = models.JSONField(default=list, help_text="The ids of the uploads that are lookup tables.")
+    question = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+
     class Meta:
         ordering = ["-created"]
 
@@ -63,6 +73,19 @@ class Dataset(models.Model):
             raise LookupError(f"Dataset {self.pk} has no ledger.")
         return self.current.open()
 
+    def enter(self, status: str) -> None:
+        """Save the new status, forgetting what stopped the last import."""
+        self.status, self.question, self.error = status, None, ""
+        self.save()
+
+    def settle(self, otherwise: str) -> None:
+        """Give up a change: go back to the current version and its files, or with none, to the status `otherwise`."""
+        self.status = self.Status.READY if self.current or self.is_stream else otherwise
+        if self.current:
+            self.options, self.lookups = self.current.options, self.current.lookups
+            self.uploads.filter(imported=False).delete()
+        self.save()
+
 
 class LedgerVersion(models.Model):
     """One import's outcome. It never changes, so a run stays true to what it mined when the dataset moves on."""
@@ -70,13 +93,59 @@ class LedgerVersion(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
     created = models.DateTimeField(auto_now_add=True)
+    replaced = models.DateTimeField(null=True, db_index=True)
+
+    options = models.JSONField(default=dict)
+    lookups = models.JSONField(default=list)
+    mapping = models.JSONField(default=dict, help_text="The options with the guesses filled in.")
+    reconciliation = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+    notes = models.JSONField(default=list)
+    profile = models.JSONField(default=dict)
 
     @property
     def folder(self) -> Path:
         return dataset_folder(self.dataset_id) / "ledgers" / str(self.pk)
 
+    @property
+    def left_out(self) -> Path:
+        return self.folder / LEFT_OUT
+
     def open(self) -> "Ledger":
         return _load(self.folder)
+
+
+class Upload(models.Model):
+    """A file as it was sent. Its name is only ever shown: on disk it goes by its id."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="uploads")
+    position = models.IntegerField(help_text="Files without times are streamed in this order.")
+    name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    imported = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["position"]
+
+    @property
+    def path(self) -> Path:
+        return dataset_folder(self.dataset_id) / "uploads" / str(self.pk)
+
+
+class Import(models.Model):
+    """Work that a worker owes. The row is the record, and the broker's message only gets it started sooner."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="job")
+    stage = models.CharField(max_length=200, blank=True)
+    progress = models.FloatField(default=0)
+    sent = models.DateTimeField(default=timezone.now)
+    leased_until = models.DateTimeField(default=timezone.now)
+    attempts = models.IntegerField(default=0)
+
+    @property
+    def folder(self) -> Path:
+        return dataset_folder(self.dataset_id) / "importing" / str(self.pk)
 
 
 def dataset_folder(dataset_id: uuid.UUID) -> Path:
@@ -92,6 +161,13 @@ def _load(folder: Path) -> "Ledger":
 
 @receiver(post_delete, sender=Dataset)
 @receiver(post_delete, sender=LedgerVersion)
-def _remove_files(instance: Dataset | LedgerVersion, **_: Any) -> None:
-    transaction.on_commit(_load.cache_clear)
+@receiver(post_delete, sender=Import)
+def _remove_folder(instance: Dataset | LedgerVersion | Import, **_: Any) -> None:
+    if isinstance(instance, LedgerVersion):
+        transaction.on_commit(_load.cache_clear)
     transaction.on_commit(partial(shutil.rmtree, instance.folder, ignore_errors=True))
+
+
+@receiver(post_delete, sender=Upload)
+def _remove_file(instance: Upload, **_: Any) -> None:
+    transaction.on_commit(partial(instance.path.unlink, missing_ok=True))

@@ -1,0 +1,84 @@
+// The mapping page. Only what the user chose is sent; the rest is guessed again, in the end from the whole file.
+
+import { api, follow, panel } from "./dataset-import.js";
+import { $, el, pageData } from "./dom.js";
+import { post } from "./http.js";
+import { buildFields, buildFiles } from "./mapping-fields.js";
+import { showBaskets, showLines } from "./mapping-preview.js";
+
+const RIVALS = { price: "value", value: "price", cost: "profit", profit: "cost" };
+// These change what the columns are, so the columns chosen before no longer mean anything.
+const RESHAPING = ["sheet", "shape", "header", "delimiter", "encoding"];
+
+const start = pageData("start");
+const [page, accept, obstacle, reset] = ["#mapping", "#accept", "#obstacle", "#reset"].map((id) => $(id));
+const columnOptions = start.fields.filter(({ takes }) => takes !== "answer").map(({ option }) => option);
+const mapping = { options: start.options, lookups: start.files.filter((file) => file.lookup).map((file) => file.id) };
+let latest = 0;
+
+const showFields = buildFields(start.fields, choose);
+buildFiles(start.files, (lookups) => {
+  mapping.lookups = lookups;
+  refresh();
+});
+
+function choose(option, choice) {
+  if (RESHAPING.includes(option)) for (const column of columnOptions) delete mapping.options[column];
+  if (choice === null) delete mapping.options[option];
+  else mapping.options[option] = choice;
+  if (choice && option in RIVALS) mapping.options[RIVALS[option]] = "";
+  refresh();
+}
+
+function showObstacle({ question, error }) {
+  const answered = obstacle.contains(document.activeElement);
+  obstacle.replaceChildren();
+  if (error) obstacle.append(el("p", { class: "notice bad" }, error));
+  if (question) {
+    const answer = ({ value, label }) => el("button", { onclick: () => choose(question.option, value) }, label);
+    const answers = el("div", { class: "row" }, question.choices.map(answer));
+    obstacle.append(el("div", { class: "notice warn stack tight" }, el("strong", {}, question.text), answers));
+  }
+  // An error in the first lines alone may not hold for the whole file, so only a question bars the way.
+  accept.disabled = Boolean(question);
+  if (answered) ($("button", obstacle) ?? accept).focus();
+}
+
+/** `found` is what an import met past the first lines, which a preview cannot see. */
+async function refresh(found = {}) {
+  const turn = ++latest;
+  page.ariaBusy = "true";
+  reset.hidden = !Object.keys(mapping.options).length;
+  const preview = await post(`${api}/preview`, mapping).catch((error) => ({ error: error.message }));
+  if (turn !== latest) return;
+  page.ariaBusy = "false";
+  showObstacle(found.question || found.error ? found : preview);
+  showBaskets(preview);
+  if (!preview.mapping) return;
+  showFields(preview, mapping.options);
+  showLines(preview, start.fields);
+}
+
+function setImporting(importing) {
+  latest++;
+  page.inert = $("#decision").hidden = obstacle.hidden = importing;
+  panel.hidden = !importing;
+}
+
+accept.addEventListener("click", async () => {
+  setImporting(true);
+  const dataset = await post(`${api}/import`, mapping).then(follow, (error) => ({ error: error.message }));
+  if (!dataset) location.reload();
+  else if (dataset.status === "ready") location.replace(accept.dataset.next);
+  else {
+    setImporting(false);
+    refresh(dataset);
+  }
+});
+
+reset.addEventListener("click", () => {
+  mapping.options = {};
+  refresh();
+});
+
+refresh(start);

@@ -1,0 +1,169 @@
+"""One attempt at an import. It works in a folder of its own, and changes the dataset in one step or not at all."""
+
+import errno
+import logging
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Self
+
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+
+from miner import readers
+from miner.errors import Cancelled, InputError
+from miner.readers import Question, ReadOptions
+from thudsweb.datasets import previews
+from thudsweb.datasets.models import LEFT_OUT, Dataset, Import, LedgerVersion
+from thudsweb.datasets.profile import profile, summarise
+
+log = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=10)
+BEAT_SECONDS = 0.5
+MOST_ATTEMPTS = 3
+WAIT_FOR_DISK = timedelta(seconds=15)
+DISK_FULL = "The server's disk is full. The import goes on by itself when there is room."
+GAVE_UP = f"The import stopped its worker {MOST_ATTEMPTS} times, most likely for lack of memory. Try fewer lines."
+
+
+def run(job_id: str) -> None:
+    job = _claim(job_id)
+    if job is None:
+        return
+    dataset_id, folder = job.dataset_id, job.folder / str(job.attempts)
+    log.info("dataset=%s import attempt %d", dataset_id, job.attempts)
+    try:
+        if job.attempts > MOST_ATTEMPTS:
+            raise InputError(GAVE_UP)
+        with _Heartbeat(job) as heartbeat:
+            _import(job, folder, heartbeat)
+    except (Cancelled, DatabaseError) as error:
+        # A cancelled import is owed nothing, and the sweep sends any other again once its lease has run out.
+        log.info("dataset=%s import interrupted: %s", dataset_id, type(error).__name__)
+    except InputError as error:
+        _stop(job, error)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            shutil.rmtree(folder, ignore_errors=True)
+            later = timezone.now() + WAIT_FOR_DISK
+            Import.objects.filter(pk=job_id).update(stage=DISK_FULL, attempts=job.attempts - 1, leased_until=later)
+        elif _stop(job, InputError(previews.UNEXPECTED)):
+            previews.log_fault(error, f"dataset={dataset_id} import")
+    finally:
+        # Writing may have made the folders again after a cancellation or a deletion removed them.
+        if not Import.objects.filter(pk=job_id).exists():
+            kept = Dataset.objects.filter(pk=dataset_id).exists()
+            shutil.rmtree(job.folder if kept else job.dataset.folder, ignore_errors=True)
+
+
+def _claim(job_id: str) -> Import | None:
+    now = timezone.now()
+    free = Import.objects.filter(pk=job_id, leased_until__lte=now)
+    job = free.select_related("dataset__current").first()
+    if job is None or not free.update(attempts=job.attempts + 1, leased_until=now + LEASE, stage="", progress=0):
+        return None
+    job.attempts += 1
+    return job
+
+
+def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
+    dataset, draft = job.dataset, folder / "ledger"
+    draft.mkdir(parents=True, exist_ok=True)
+    uploads = list(dataset.uploads.all())
+    # Files are best read all together, so that a return finds its sale. Without the earlier ones, the ledger must do.
+    onto = dataset.current.open() if dataset.current and not any(upload.imported for upload in uploads) else None
+    sales, lookups = previews.split(previews.as_received(uploads, dataset.lookups))
+    reading = readers.read(
+        sales,
+        ReadOptions.from_dict(dataset.options),
+        lookups=lookups,
+        onto=onto,
+        left_out=draft / LEFT_OUT,
+        progress=heartbeat.report,
+        scratch=folder,
+    )
+    heartbeat.report(1, "Storing the baskets")
+    reading.ledger.save(draft)
+    version = LedgerVersion(
+        dataset=dataset,
+        options=dataset.options,
+        lookups=dataset.lookups,
+        mapping=reading.mapping.to_dict(),
+        reconciliation=reading.reconciliation.to_dict() | {"appended_only": onto is not None},
+        notes=reading.notes,
+        profile=profile(reading.ledger),
+    )
+    earlier_lines = 0 if onto is None else dataset.summary["lines"]
+    summary = summarise(reading.ledger) | {"lines": earlier_lines + reading.reconciliation.kept_lines}
+    with _ending(job) as owed:
+        if owed is None:
+            return
+        version.folder.parent.mkdir(exist_ok=True)
+        draft.rename(version.folder)
+        owed.versions.filter(replaced=None).update(replaced=timezone.now())
+        version.save()
+        if onto is None:
+            owed.uploads.update(imported=True)
+        else:
+            owed.uploads.all().delete()
+        owed.current, owed.summary = version, summary
+        owed.enter(Dataset.Status.READY)
+    log.info("dataset=%s is ready with %d baskets", dataset.pk, reading.ledger.size)
+
+
+def _stop(job: Import, problem: InputError) -> bool:
+    """Put the problem to the user, and say whether anyone was still waiting. It may quote the file: never log it."""
+    with _ending(job) as owed:
+        if owed is None:
+            return False
+        if isinstance(problem, Question):
+            owed.status, owed.question = Dataset.Status.NEEDS_MAPPING, problem.to_dict()
+            owed.save()
+        else:
+            owed.error = str(problem)
+            owed.settle(Dataset.Status.FAILED)
+    log.info("dataset=%s import stopped: %s", job.dataset_id, type(problem).__name__)
+    return True
+
+
+@contextmanager
+def _ending(job: Import) -> Iterator[Dataset | None]:
+    """End the import, and give its dataset, locked. Of two attempts the first to get here wins; the other gets None."""
+    with transaction.atomic():
+        dataset = Dataset.objects.select_for_update().filter(pk=job.dataset_id).first()
+        ended, _ = Import.objects.filter(pk=job.pk).delete()
+        yield dataset if ended else None
+
+
+class _Heartbeat(threading.Thread):
+    """Renews the lease and stores the progress, also while the reader is inside one long query."""
+
+    def __init__(self, job: Import) -> None:
+        super().__init__(daemon=True)
+        self._job = Import.objects.filter(pk=job.pk)
+        self._state = {"progress": 0.0, "stage": "Opening the files"}
+        self._finished = threading.Event()
+        self._cancelled = False
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished.set()
+        self.join()
+
+    def report(self, progress: float, stage: str) -> None:
+        if self._cancelled:
+            raise Cancelled
+        self._state = {"progress": progress, "stage": stage[:200]}
+
+    def run(self) -> None:
+        while not self._finished.wait(BEAT_SECONDS):
+            with suppress(DatabaseError):
+                self._cancelled = not self._job.update(leased_until=timezone.now() + LEASE, **self._state)
+        connection.close()

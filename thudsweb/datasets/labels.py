@@ -1,0 +1,96 @@
+"""The reading options as the pages name and group them."""
+
+from typing import Any
+
+from miner.readers import HELP, LIST_ROLES, ROLES
+
+LABELS = {
+    "order": "Order",
+    "item": "Item",
+    "name": "Display name",
+    "quantity": "Quantity",
+    "price": "Unit price",
+    "value": "Line value",
+    "time": "Date",
+    "clock": "Time of day",
+    "customer": "Customer",
+    "discount": "Discount",
+    "cost": "Cost",
+    "profit": "Profit",
+    "keep": "Keep for filtering",
+    "returns": "Returns",
+    "reused_orders": "Reused order numbers",
+    "discount_as": "The discount is",
+    "cost_per": "The cost is",
+    "date_order": "Dates",
+    "decimal": "Numbers",
+    "skip_unreadable": "Unreadable values",
+    "sheet": "Sheet",
+    "shape": "Layout",
+    "header": "Column names",
+    "delimiter": "Delimiter",
+    "encoding": "Encoding",
+}
+
+ANSWERS: dict[str, dict[Any, str]] = {
+    "returns": {"match": "Cancel the earlier sale", "net": "Keep as negative lines", "drop": "Leave out"},
+    "reused_orders": {"split": "Separate baskets", "join": "One basket"},
+    "discount_as": {"amount": "Money off the line", "percent": "A percentage (15)", "fraction": "A fraction (0.15)"},
+    "cost_per": {"unit": "For one unit", "line": "For the whole line"},
+    "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
+    "decimal": {".": "1,234.50", ",": "1.234,50"},
+    "skip_unreadable": {False: "Stop the import", True: "Leave such lines out"},
+    "shape": {"lines": "Order lines", "baskets": "One basket a row", "matrix": "One column an item", "spmf": "SPMF"},
+    "header": {True: "The file has them", False: "The file has none"},
+    "delimiter": {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Space"},
+    "encoding": {
+        "utf-8": "UTF-8",
+        "utf-16": "UTF-16",
+        "cp1252": "Western European (1252)",
+        "cp1250": "Central European (1250)",
+        "cp1251": "Cyrillic (1251)",
+        "cp1253": "Greek (1253)",
+        "cp1254": "Turkish (1254)",
+        "cp1255": "Hebrew (1255)",
+        "cp1256": "Arabic (1256)",
+        "cp1257": "Baltic (1257)",
+        "cp874": "Thai (874)",
+        "cp932": "Japanese (Shift JIS)",
+        "gb18030": "Simplified Chinese (GB 18030)",
+        "cp950": "Traditional Chinese (Big5)",
+        "cp949": "Korean (949)",
+        "mac-roman": "Mac Roman",
+    },
+}
+
+GROUPS = {
+    "main": ("sheet", "order", "item", "quantity", "price", "value", "time"),
+    "columns": ("name", "clock", "customer", "discount", "cost", "profit", "keep"),
+    "values": ("returns", "reused_orders", "discount_as", "cost_per", "date_order", "decimal", "skip_unreadable"),
+    "format": ("shape", "header", "delimiter", "encoding"),
+}
+
+
+def form_fields() -> list[dict[str, Any]]:
+    """What the mapping page builds its controls from."""
+    return [
+        {
+            "option": option,
+            "group": group,
+            "label": LABELS[option],
+            "help": HELP[option],
+            "takes": "columns" if option in LIST_ROLES else "column" if option in ROLES else "answer",
+            "answers": list(ANSWERS.get(option, {}).items()),
+        }
+        for group, options in GROUPS.items()
+        for option in options
+    ]
+
+
+def in_words(mapping: dict[str, Any]) -> list[tuple[str, str]]:
+    """The options that played a part, as (label, choice)."""
+    return [
+        (label, ", ".join(choice) if option in LIST_ROLES else ANSWERS.get(option, {}).get(choice, choice))
+        for option, label in LABELS.items()
+        if (choice := mapping.get(option)) not in (None, "", [])
+    ]
