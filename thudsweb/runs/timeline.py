@@ -47,7 +47,7 @@ def charts(run: Run, viewed: int, span: int | None, by: Literal["rank", "utility
 
 def changes(run: Run, upto: int, top: int, after: int = -1) -> list[dict[str, Any]]:
     """What entered and left the first `top` rows in the windows after `after`, up to `upto`, newest first."""
-    summaries = _summaries(run, range(max(after - 1, upto - FEED_WINDOWS, 0), upto + 1))
+    summaries = _summaries(run, range(max(upto - FEED_WINDOWS, 0), upto + 1))
     # An incomplete window has no ranking, which is not the same as every bundle leaving.
     steps = list(pairwise(summary for summary in summaries if summary["complete"]))
     found = (move for old, new in reversed(steps) if new["window"] > after for move in _moves(old, new, top))
