@@ -1,0 +1,151 @@
+"""A run as one HTML page that needs no server and no network. Its size does not grow with the length of the run."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+from miner.amounts import to_json
+from miner.catalog import Catalog
+from miner.display import count
+from miner.output import figures, limits, words
+from miner.query import Query
+
+Window = Mapping[str, Any]
+
+CHART_WINDOWS, TABLE_WINDOWS, TABLE_ROWS = 500, 60, 100
+_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+_DRAW = """
+for (const source of document.querySelectorAll("script[data-figure]")) {
+  const { data, layout } = JSON.parse(source.textContent);
+  const config = { responsive: true, displaylogo: false, showSendToCloud: false };
+  Plotly.newPlot(source.previousElementSibling, data, layout, config);
+}
+"""
+
+
+def report(windows: Iterable[Window], query: Query, title: str, measure: str | None = None) -> str:
+    """The page for a run's `WindowResult.to_dict()`s, of which it keeps only an even sample in memory."""
+    charted, tabled = _Sample(CHART_WINDOWS), _Sample(TABLE_WINDOWS)
+    for window in windows:
+        charted.add(figures.summarize(window))
+        tabled.add(abridged(window))
+    measure = measure or query.measure or "utility"
+    rest = contents(charted.taken(), tabled.taken(), charted.seen, measure)
+    return "".join([opening(charted.seen, query, title, measure), *rest])
+
+
+def abridged(window: Window) -> Window:
+    """What a table shows of a window."""
+    return {**window, "rows": len(window["itemsets"]), "itemsets": window["itemsets"][:TABLE_ROWS], "gone": []}
+
+
+def opening(windows: int, query: Query, title: str, measure: str, catalog: Catalog | None = None) -> str:
+    phrases = [limits.goal(query, measure), *limits.in_force(query, catalog)]
+    chips = "".join(f"<span>{escape(limit)}</span>" for limit in phrases)
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><title>{escape(title)}</title>'
+        f"<style>{(files(__package__) / 'report.css').read_text('utf-8')}</style></head><body>"
+        f'<h1>{escape(title)}</h1><p class="chips">{chips}</p>'
+        f"<p>{count(windows, 'window')}. Made with thudsweb.</p>"
+    )
+
+
+def contents(charted: Sequence[figures.Summary], tabled: Sequence[Window], windows: int, measure: str) -> Iterator[str]:
+    """The rest of the page, from the summaries to chart and the `abridged` windows to list, out of `windows` in all."""
+    if not tabled:
+        yield "<section><p>No window has been mined.</p></section></body></html>\n"
+        return
+    yield f"<section><h2>Last window: {_heading(tabled[-1])}</h2>{_table(tabled[-1], measure)}</section>"
+    if windows > 1:
+        sampled = _sampled(len(charted), windows)
+        yield _chart("Rank of the leading bundles", sampled, figures.evolution(charted, "rank", measure), "tall")
+        yield _chart("What the leading bundles earn", sampled, figures.evolution(charted, "utility", measure), "tall")
+        yield _chart("Needed to enter", sampled, figures.thresholds(charted, measure))
+        yield _chart("The engine's work", sampled, figures.tree_size(charted))
+        yield f"<section><h2>Earlier windows</h2><p>{_sampled(len(tabled) - 1, windows - 1)}</p>"
+        for window in reversed(tabled[:-1]):
+            yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure)}</details>"
+        yield "</section>"
+        yield f"<script>{(files('plotly') / 'package_data' / 'plotly.min.js').read_text('utf-8')}</script>"
+        yield f"<script>{_DRAW}</script>"
+    yield "</body></html>\n"
+
+
+class _Sample:
+    """Evenly spaced entries of a sequence of unknown length, with the first and the last."""
+
+    def __init__(self, most: int) -> None:
+        self.seen = 0
+        self._most, self._stride = most, 1
+        self._kept: list[Window] = []
+        self._last: list[Window] = []
+
+    def add(self, entry: Window) -> None:
+        if self.seen % self._stride == 0 and len(self._kept) == 2 * self._most:
+            self._kept, self._stride = self._kept[::2], 2 * self._stride
+        self._last = [entry]
+        if self.seen % self._stride == 0:
+            self._kept.append(self._last.pop())
+        self.seen += 1
+
+    def taken(self) -> list[Window]:
+        return figures.thin(self._kept + self._last, self._most)
+
+
+def _sampled(shown: int, windows: int) -> str:
+    if shown == windows:
+        return ""
+    return f"{shown:,} of {windows:,} windows, evenly spaced. The CSV and JSON Lines exports have them all."
+
+
+def _chart(title: str, remark: str, figure: figures.Figure, shape: str = "") -> str:
+    # Without a "<", no label can end the script element.
+    data = to_json(figure).decode().replace("<", "\\u003c")
+    return (
+        f'<section><h2>{title}</h2><p>{remark}</p><div class="chart {shape}"></div>'
+        f'<script type="application/json" data-figure>{data}</script></section>'
+    )
+
+
+def _heading(window: Window) -> str:
+    facts = [f"window {window['window']}"] * bool(window["start"]) + [count(window["baskets"], "basket")]
+    facts += [f"total {words.money(window['total'])}"] + ["partial"] * window["partial"]
+    return f"{figures.period(window)} <small>{', '.join(facts)}</small>"
+
+
+def _table(window: Window, measure: str) -> str:
+    rows = window["itemsets"]
+    if not rows:
+        return f"<p>{escape(window['note'] or 'No itemset qualifies.')}</p>"
+    headings = ("#", "Bundle", measure[:1].upper() + measure[1:], "Share", "Baskets", "Lift", "Top order", "Change")
+    body = "".join(_row("td", _cells(rank, row)) for rank, row in enumerate(rows, 1))
+    remarks = [f"The first {len(rows)} of {window['rows']:,} rows."] * (len(rows) < window["rows"])
+    if window["threshold"]:
+        remarks.append(f"Needed to enter: {words.money(window['threshold'])}.")
+    if window["covered"] is not None:
+        remarks.append(f"Rows overlap; together they cover {words.money(window['covered'])}.")
+    return (
+        f'<div class="scroll"><table><thead>{_row("th", headings)}</thead><tbody>{body}</tbody></table></div>'
+        f"<p>{escape(' '.join([*remarks, window['note'] or '']))}</p>"
+    )
+
+
+def _cells(rank: int, row: Window) -> tuple[str, ...]:
+    moved = f" {abs(rank - row['previous_rank'])}" if row["change"] in ("up", "down") else ""
+    return (
+        str(rank),
+        words.listed(row.get("names") or row["items"]),
+        words.money(row["utility"]),
+        words.percent(row["share"]),
+        f"{row['baskets']:,}",
+        words.lift(row["lift"] if len(row["items"]) > 1 else None),
+        words.percent(row["largest_order_share"]),
+        row["change"] + moved,
+    )
+
+
+def _row(tag: str, cells: Iterable[str]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"

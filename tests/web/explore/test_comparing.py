@@ -1,0 +1,107 @@
+import json
+from dataclasses import replace
+
+import orjson
+import pytest
+
+from miner.engines import ENGINES
+from tests import reference
+from thudsweb.explore.trials import VARIANTS
+from thudsweb.runs import services
+from thudsweb.runs.models import Run
+from thudsweb.streams.models import Tap
+from thudsweb.streams.services import create_demo
+
+
+@pytest.fixture
+def compare(local_client, work_off):
+    def start(run, *variants, most=200):
+        local_client.post(f"/runs/{run.pk}/engines/start", {"variant": variants})
+        work_off(most)
+
+    return start
+
+
+def scoreboard(client, run):
+    return client.get(f"/api/runs/{run.pk}/engines").json()
+
+
+def test_two_windows_are_matched_by_bundle(local_client, mined, shop):
+    run = mined(k=8)
+    cut = reference.windows(list(shop.baskets().values()), 4, 2)
+    before, after = ([row[0] for row in reference.answer(cut[window], k=8)] for window in (2, 3))
+    page = local_client.get(f"/runs/{run.pk}/compare", {"a": 2, "b": 3}).context
+
+    assert 0 < page["shared"] == len(set(before) & set(after)) < 8
+    assert [row.get("rise") for row in page["right"].rows] == [
+        before.index(items) - place if items in before else None for place, items in enumerate(after)
+    ]
+
+
+def test_the_last_two_windows_are_the_default(local_client, mined):
+    page = local_client.get(f"/runs/{mined().pk}/compare").context
+    assert [page[side].window["window"] for side in ("left", "right")] == [7, 8]
+
+
+def test_two_runs_of_one_file_meet_at_the_same_window(local_client, mined, work_off):
+    run = mined()
+    other = services.start(run.owner, run.dataset, replace(run.query, measure="profit"))
+    work_off()
+    page = local_client.get(f"/runs/{run.pk}/compare", {"a": 4, "other": other.pk}).context
+    assert (page["right"].run, page["right"].window["window"]) == (other, 4)
+    assert not any("growth" in row for row in page["right"].rows)
+
+
+def test_every_variant_agrees_and_is_started_once(local_client, mined, compare):
+    run = mined()
+    assert scoreboard(local_client, run)["agree"] is None
+    compare(run, *VARIANTS)
+    compare(run, "thuds")
+    board = scoreboard(local_client, run)
+
+    assert [row["title"] for row in board["runs"]] == [variant.title for variant in VARIANTS.values()]
+    assert (board["agree"], board["live"], board["shared_windows"]) == (True, False, 9)
+    assert {row["checked"] for row in board["runs"][1:]} == {9}
+    assert len(board["figures"]["time"]["data"]) == len(VARIANTS)
+    hupms = run.trials.get(variant="hupms").run
+    candidates = sum(json.loads(bytes(window.body))["candidates"] for window in hupms.shown())
+    assert next(row["candidates"] for row in board["runs"] if row["title"] == "HUPMS") == candidates
+
+    local_client.post(f"/runs/{run.pk}/engines/clear")
+    assert list(Run.objects.all()) == [run]
+
+
+def test_a_different_answer_is_reported(local_client, mined, compare):
+    run = mined()
+    compare(run, "thuds")
+    window = run.trials.get().run.windows.get(index=5)
+    window.summary = orjson.dumps(orjson.loads(bytes(window.summary)) | {"digest": "other"})
+    window.save()
+    board = scoreboard(local_client, run)
+    assert (board["agree"], board["runs"][1]["first_difference"]) == (False, 5)
+
+
+def test_a_window_over_budget_is_neither_agreement_nor_difference(local_client, mined, compare):
+    run = mined(max_nodes=1)
+    compare(run, "lattice")
+    board = scoreboard(local_client, run)
+    assert (board["agree"], board["runs"][1]["over_budget"]) == (None, 9)
+
+
+def test_an_engine_that_refuses_says_why(local_client, mined, compare):
+    run = mined(measure="profit")
+    compare(run, "thuds")
+    page = local_client.get(f"/runs/{run.pk}/engines").text
+    assert f"{ENGINES['lattice'].title} is not exact on negative values" in page
+    assert Run.objects.count() == 1
+
+
+def test_runs_that_joined_a_stream_apart_are_lined_up(local_client, user, compare):
+    dataset, query = create_demo(user)
+    run = services.start(user, dataset, query)
+    compare(run, "closure", most=0)
+    Tap.objects.filter(pk=run.trials.get().run_id).update(origin=2)
+    compare(run, "closure", most=6)
+    board = scoreboard(local_client, run)
+    assert board["runs"][1]["checked"] > 0
+    assert (board["agree"], board["live"]) == (True, True)

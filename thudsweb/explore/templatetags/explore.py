@@ -1,0 +1,45 @@
+"""Numbers and names as the report writes them, and links that keep the visitor's share token."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.urls import reverse
+
+from miner.output import figures, limits, words
+from thudsweb.explore import stored
+from thudsweb.runs.models import Run
+
+# Past this length a link names a row by its rank, to stay within what servers accept.
+_LONGEST_QUERY = 1500
+
+register = template.Library()
+for _filter in (words.money, words.percent, words.lift, words.listed, figures.period):
+    register.filter(_filter)
+
+
+@register.filter
+def in_force(run: Run) -> list[str]:
+    return [limits.goal(run.query, stored.measure_of(run)), *limits.in_force(run.query, stored.catalog_of(run))]
+
+
+@register.filter
+def bundle_name(row: dict[str, Any]) -> str:
+    return words.listed(row.get("names") or row["items"])
+
+
+@register.simple_tag(takes_context=True)
+def link(context: template.Context, view: str, run: Run, **parameters: Any) -> str:
+    """A page of `run`. The token goes only to the run that it belongs to."""
+    request = context["request"]
+    shared = run.owner_id != request.user.pk and run.pk == context["run"].pk
+    given = {name: value for name, value in parameters.items() if value not in (None, "")}
+    query = urlencode(given | ({"share": request.GET.get("share", "")} if shared else {}), doseq=True)
+    return reverse(view, args=[run.pk]) + (f"?{query}" if query else "")
+
+
+@register.simple_tag(takes_context=True)
+def row_link(context: template.Context, run: Run, window: int, row: dict[str, Any]) -> str:
+    short = len(urlencode({"item": row["items"]}, doseq=True)) <= _LONGEST_QUERY
+    which = {"item": row["items"]} if short else {"rank": row["rank"]}
+    return link(context, "explore:bundle", run, window=window, **which)
