@@ -7,7 +7,7 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from thudsweb.access.rules import Caller
+from thudsweb.access.rules import FOREIGN_HOST, FOREIGN_ORIGIN, Caller
 
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 # Plotly needs inline styles, and draws its PNG downloads through data: and blob: images.
@@ -29,9 +29,9 @@ class GuardMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         sender = caller(request)
         if not sender.names_our_host():
-            return _refusal(request, 400, "This server does not answer to that host name. Add it to THUDS_HOSTS.")
+            return _refusal(request, 400, FOREIGN_HOST)
         if request.method not in READ_METHODS and sender.is_from_another_site():
-            return _refusal(request, 403, "This request came from a page of another site, so it was refused.")
+            return _refusal(request, 403, FOREIGN_ORIGIN)
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

@@ -11,6 +11,9 @@ from django.http.request import split_domain_port, validate_host
 
 from thudsweb.access.models import TOKEN_PREFIX, Token
 
+FOREIGN_HOST = "This server does not answer to that host name. Add it to THUDS_HOSTS."
+FOREIGN_ORIGIN = "This request came from a page of another site, so it was refused."
+
 LOCAL_USERNAME = "local"
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "x-original-", "cf-connecting-ip", "true-client-ip")
 
