@@ -12,7 +12,7 @@ _FLOAT_EXACT = 10**15
 
 
 def amount(units: int, scale: int) -> Amount:
-    return Decimal(int(units)).scaleb(-scale) if scale else int(units)
+    return Decimal(f"{units}e-{scale}") if scale else int(units)
 
 
 def json_amounts(units: list[int], scale: int) -> list[Any]:

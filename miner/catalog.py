@@ -31,6 +31,13 @@ class Catalog:
     def find(self, label: str) -> int | None:
         return self._numbers.get(fold(label))
 
+    def match(self, text: str) -> list[int]:
+        """The item with this label, or else those with this display name."""
+        if (item := self.find(text)) is not None:
+            return [item]
+        wanted = fold(text)
+        return [item for item, name in enumerate(self.names or ()) if fold(name) == wanted]
+
     def add(self, label: str) -> int:
         """The number of this label, which is new unless some spelling of it is known."""
         item = self._numbers.setdefault(fold(label), len(self.labels))

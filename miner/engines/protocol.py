@@ -1,44 +1,14 @@
 """What the driver asks of an engine: keep a private index up to date on a slide, and search it."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from miner.baskets import Baskets, Int32s, Int64s
+from miner.baskets import Baskets
 from miner.budget import Budget
+from miner.goal import Found, Goal
 from miner.query import Query
 from miner.results import Effort
 from miner.window import Window
-
-
-class Goal(NamedTuple):
-    """One window's search in numbers, for kernels: the best `k` itemsets among those that qualify.
-
-    A minimum-utility query is a goal with a high `floor` and a `k` just above the cap on rows.
-    """
-
-    k: int
-    floor: int  # the least utility that qualifies; at least 1
-    min_items: int
-    max_items: int
-    min_baskets: int
-    closed: bool
-    required: Int32s  # every itemset holds all of these
-    excluded: NDArray[np.bool_]  # by item
-    label_ranks: Int32s  # by item; breaks ties
-
-
-class Found(NamedTuple):
-    """Distinct qualifying itemsets with exact utilities, laid out as in `Baskets`, in any order.
-
-    They include the goal's answer, and may include more: the driver ranks and cuts them.
-    """
-
-    starts: Int64s
-    items: Int32s
-    utilities: Int64s
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,31 +13,28 @@ import platformdirs
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED = Path(__file__).parent
+_compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk.
 
-    A kernel may call those in its own folder and in this one.
+    A kernel may call the kernels and steps of its own folder and of this one.
     """
-    return _compile(function)
-
-
-def step(function: Function) -> Function:
-    """A kernel that only kernels call and that allocates nothing.
-
-    It is compiled without reference counts, which otherwise cost an atomic pair for each array passed to it.
-    """
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-def _compile(function: Function, **options: bool) -> Function:
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        return _compile(cache=True)(function)
     finally:
         numba.config.CACHE_DIR = usual
+
+
+def step(function: Function) -> Function:
+    """A function that only kernels call, and that neither allocates nor returns an array.
+
+    It is compiled without reference counts, which otherwise cost an atomic pair for each array passed to it.
+    """
+    return _compile(_nrt=False, no_cpython_wrapper=True)(function)
 
 
 @cache

@@ -1,0 +1,72 @@
+"""How itemsets reach the pool: the first ones before any search, and then each node's."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.baskets import Baskets, Int32s, Int64s
+from miner.engines.closure.layout import NONE, Store, Tree
+from miner.goal import Goal
+from miner.kernels import kernel, step
+from miner.kernels.basics import Record, exchange, holds_all, seek
+from miner.kernels.descent import Descent, descend
+from miner.kernels.pool import Pool, offer, threshold
+
+
+class Answer(NamedTuple):
+    """Shared by all lanes, which take turns by `lock`."""
+
+    goal: Goal
+    pool: Pool
+    descent: Descent
+    lock: Int32s
+    baskets: Baskets  # the window, whole
+    passed: int  # the stream number of its first basket
+
+
+@kernel
+def offer_singles(pool: Pool, goal: Goal, counts: Int64s, values: Int64s) -> None:
+    single = np.empty(1, np.int32)
+    for item in range(len(values)):
+        if values[item] >= threshold(pool) and counts[item] >= goal.min_baskets and not goal.excluded[item]:
+            single[0] = item
+            offer(pool, single, values[item], goal.label_ranks)
+
+
+@step
+def offer_node(answer: Answer, store: Store, tree: Tree, node: Record, rank: int, scratch: Int32s) -> None:
+    """Offer the itemsets of a node in the root's branch `rank`: the fixed items with any of the optional ones."""
+    goal = answer.goal
+    if node.baskets < goal.min_baskets or node.size < goal.min_items:
+        return
+    items, parts = tree.items[node.head : node.head + node.size], tree.parts[node.head : node.head + node.size]
+    most = 0
+    for n in range(node.size):
+        most += parts[n] if n < node.fixed else max(parts[n], 0)
+    if most < threshold(answer.pool) or (goal.closed and not _is_closed(answer, store, items, rank, scratch)):
+        return
+    while exchange(answer.lock, 0, 1):
+        pass
+    descend(answer.pool, answer.descent, goal, items, parts, node.fixed)
+    exchange(answer.lock, 0, 0)
+
+
+@step
+def _is_closed(answer: Answer, store: Store, items: Int32s, rank: int, common: Int32s) -> bool:
+    """Whether no other item is in all the itemset's baskets. The store lacks some items, so the window is asked."""
+    first, stop, count = store.state[0].first, store.state[0].stop, NONE
+    if rank != NONE:
+        first, stop = store.root.entries[rank].first, store.root.entries[rank].stop
+    for n in range(first, stop):
+        basket = store.baskets[n if rank == NONE else np.int64(store.table.spots[n].row)] - answer.passed
+        low, high = answer.baskets.starts[basket], answer.baskets.starts[basket + 1]
+        if not holds_all(answer.baskets.items, low, high, items):
+            continue
+        candidates = answer.baskets.items[low:high] if count == NONE else common[:count]
+        count = 0
+        for item in candidates:
+            common[count] = item
+            count += seek(answer.baskets.items, low, high, np.int64(item)) >= 0
+        if count == len(items):
+            return True
+    return False

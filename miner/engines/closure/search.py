@@ -1,0 +1,129 @@
+"""The search: a depth-first walk that offers each node's itemsets, and opens the nodes that it lacks."""
+
+import numpy as np
+
+from miner.baskets import Int32s
+from miner.budget import STOP
+from miner.engines.closure.answer import Answer, offer_node
+from miner.engines.closure.layout import NONE, Lane, Rules, Store
+from miner.engines.closure.nodes import (
+    KEEP_SHARE,
+    add_rows,
+    begin_node,
+    choose_entries,
+    find_witness,
+    has_room,
+    want_spots,
+)
+from miner.engines.closure.tables import sweep
+from miner.engines.closure.walk import entry_at, node_at, stack_on
+from miner.kernels import kernel, step
+from miner.kernels.basics import Record, exchange
+from miner.kernels.pool import threshold
+
+
+@kernel
+def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32s) -> None:
+    """Walk the branches of the root that this lane owns or is first to claim, cheapest first."""
+    if not lane.number:
+        offer_node(answer, store, store.root, store.root.nodes[0], np.int64(NONE), lane.scratch.order)
+    for rank in range(store.state[0].ranks):
+        entry = store.root.entries[rank]
+        if not _promises(entry, rules, threshold(answer.pool)):
+            if entry.child != NONE and entry.bound < KEEP_SHARE * threshold(answer.pool):
+                entry.child = NONE
+        elif (store.owners[rank] == lane.number or entry.child == NONE) and not exchange(claims, rank, 1):
+            store.owners[rank] = lane.number
+            _walk(store, lane, rules, answer, rank)
+            if lane.usage[0].cramped or answer.pool.signal[STOP]:
+                return
+
+
+@step
+def _promises(entry: Record, rules: Rules, least: int) -> bool:
+    return entry.bound >= least and entry.baskets >= rules.min_baskets
+
+
+@step
+def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> None:
+    frames, usage, depth = lane.frames, lane.usage[0], 1
+    frames[1].entry, frames[1].next = rank, NONE
+    while depth and not answer.pool.signal[STOP]:
+        frame, entry = frames[depth], entry_at(store, lane, depth)
+        if frame.next == NONE:
+            frame.next = frame.built = 0
+            stale = entry.child == NONE or _is_stale(lane, lane.tree.nodes[entry.child], rules, threshold(answer.pool))
+            if stale and not _open(store, lane, rules, depth, threshold(answer.pool)):
+                return
+            usage.visited += 1
+            if lane.tree.nodes[entry.child].witness == NONE:
+                offer_node(answer, store, lane.tree, lane.tree.nodes[entry.child], rank, lane.scratch.order)
+
+        node, least = lane.tree.nodes[entry.child], threshold(answer.pool)
+        while frame.next < node.kept and not _promises(lane.tree.entries[node.entries + frame.next], rules, least):
+            passed = lane.tree.entries[node.entries + frame.next]
+            if passed.bound < KEEP_SHARE * least:
+                passed.child = NONE
+            frame.next += 1
+        if frame.next < node.kept:
+            depth += 1
+            frames[depth].entry, frames[depth].next = node.entries + frame.next, NONE
+            frame.next += 1
+        else:
+            if not rules.keeps:
+                usage.nodes, usage.entries, usage.heads, entry.child = entry.child, node.entries, node.head, NONE
+            depth -= 1
+
+
+@step
+def _is_stale(lane: Lane, node: Record, rules: Rules, least: int) -> bool:
+    """Whether an item that is left out of the node's rows might now belong to the answer."""
+    stale = node.rest_bound >= least or node.rest_baskets >= rules.min_baskets
+    for n in range(node.watched):
+        stale |= _promises(lane.tree.entries[node.entries + node.kept + node.jumped + n], rules, least)
+    return stale
+
+
+@step
+def _open(store: Store, lane: Lane, rules: Rules, target: int, least: int) -> bool:
+    """Make the node at depth `target` afresh, after the tables of any kept nodes on the way to it."""
+    frames, usage, first = lane.frames, lane.usage[0], target
+    while first > 1 and not frames[first - 1].built:
+        first -= 1
+    for depth in range(first, target + 1):
+        frame, entry, above = frames[depth], entry_at(store, lane, depth), node_at(store, lane, depth - 1)
+        parent, heads = (store.table, store.root) if depth == 1 else (lane.stack, lane.tree)
+        spots = parent.spots[entry.first : entry.stop]
+        stack_on(frame, frames[depth - 1])
+        if not has_room(lane, frame, above, spots, parent):
+            return False
+        if depth == target:
+            node = begin_node(lane, above, heads, entry, rules)
+            if rules.abandons:
+                node.witness = find_witness(store, lane, node, entry, parent, spots)
+            if node.witness == NONE and node.fixed < rules.max_items:
+                choose_entries(lane, node, entry, above, heads.entries[above.entries :], parent, spots, rules, least)
+            if rules.closed:
+                node.fixed = node.size
+            entry.child = usage.nodes
+            usage.nodes, usage.opened = usage.nodes + 1, usage.opened + 1
+            if node.witness != NONE:
+                return True
+            usage.heads += node.size
+            usage.entries += node.kept + node.jumped + node.watched
+
+        node = lane.tree.nodes[entry.child]
+        entries = lane.tree.entries[node.entries : node.entries + node.kept]
+        node.baskets = 0
+        lane.tree.parts[node.head : node.head + node.size] = 0
+        for n in range(node.kept):
+            entries[n].bound = entries[n].baskets = 0
+        first_row, wanted = add_rows(lane, frame, node, above, parent, spots, rules, np.int64(1)), False
+        for n in range(max(frame.next - 1, 0), node.kept):
+            if _promises(entries[n], rules, least):
+                want_spots(frame, entries[n])
+                wanted = True
+        if wanted:
+            sweep(lane.stack, first_row, frame.rows, node, entries, rules, np.int64(0), lane.scratch.keys)
+        frame.built = True
+    return True

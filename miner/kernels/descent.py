@@ -1,0 +1,178 @@
+"""The subsets of one itemset, best first, for as long as the pool takes them.
+
+The optional items are sorted by part, then by label. A subset of a given size is then a choice of places, and moving
+any choice one place on makes a subset that comes later in the contract's order. So ties, even among 2 ** 60 subsets
+of free items, are met in order, and the descent stops after k.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from miner.baskets import Int32s, Int64s
+from miner.budget import MAX_BYTES, OUT_OF_MEMORY, STOP, Budget
+from miner.goal import Goal
+from miner.kernels import step
+from miner.kernels.basics import Record, Records, fields, sort_by
+from miner.kernels.pool import Pool, Shelf, offer, precedes, threshold
+
+# Choice number `choice` is the one that moves: it is at `place`, and the next choice is at `limit`.
+SUBSET = fields("utility start size choice place limit")
+STATE = fields("subsets waiting")
+NONE = -1
+
+
+class Descent(NamedTuple):
+    """Scratch space for `descend`."""
+
+    shelf: Shelf
+    state: Records
+    waiting: Int32s  # a heap of subsets, best first
+    order: Int32s
+    keys: Int64s
+    items: Int32s  # the optional items, sorted
+    parts: Int64s
+
+    @classmethod
+    def create(cls, goal: Goal, longest: int, budget: Budget) -> Self:
+        """For itemsets of up to `longest` items."""
+        subsets = 3 * goal.k + 5
+        room = min(subsets * min(longest, goal.max_items), budget.signal[MAX_BYTES] // 8) + 2 * longest
+        shelf = Shelf(np.empty(subsets, SUBSET), np.empty(room, np.int32))
+        lists = (np.empty(longest, kind) for kind in (np.int32, np.int64, np.int32, np.int64))
+        return cls(shelf, np.zeros(1, STATE), np.empty(subsets, np.int32), *lists)
+
+
+@step
+def descend(pool: Pool, descent: Descent, goal: Goal, items: Int32s, parts: Int64s, fixed: int) -> None:
+    """Offer the subsets of `items` that keep `items[:fixed]` and the required items, and have an allowed size.
+
+    A subset is valued by the sum of its `parts`, which may be zero or negative. The caller sees to the other limits.
+    """
+    kept, optional, utility = _split(descent, goal, items, parts, fixed)
+    fewest, most = max(goal.min_items - kept, 0), min(goal.max_items - kept, optional)
+    best = 0
+    while best < most and (best < fewest or descent.parts[best] > 0):
+        descent.shelf.items[kept + best] = descent.items[best]
+        utility += descent.parts[best]
+        best += 1
+    if fewest > most or utility < threshold(pool):
+        return
+
+    shelf, ranks = descent.shelf, goal.label_ranks
+    _start(descent, kept + best, utility, ranks)
+    _aim(shelf.rows[0], best - 1, best - 1, optional)
+    for _ in range(goal.k):
+        if not descent.state[0].waiting:
+            return
+        subset = shelf.rows[_take_best(descent, ranks)]
+        if not offer(pool, shelf.items[subset.start : subset.start + subset.size], subset.utility, ranks):
+            return
+        choice, place, size = subset.choice, subset.place, subset.size - kept
+        if choice >= 0 and place + 1 < subset.limit:
+            _aim(_swap(pool, descent, subset, place, place + 1, ranks), choice, place + 1, subset.limit)
+        if place > choice > 0:
+            _aim(_swap(pool, descent, subset, choice - 1, choice, ranks), choice - 1, choice, place)
+        if place == choice and fewest < size <= best:
+            _aim(_swap(pool, descent, subset, size - 1, np.int64(NONE), ranks), size - 2, size - 2, optional)
+        if place == choice and best <= size < most:
+            _aim(_swap(pool, descent, subset, np.int64(NONE), size, ranks), size, size, optional)
+
+
+@step
+def _split(descent: Descent, goal: Goal, items: Int32s, parts: Int64s, fixed: int) -> tuple[int, int, int]:
+    """Shelve the kept items and sort the optional ones. Returns the two counts and the kept items' utility."""
+    order = descent.order[: len(items)]
+    for n in range(len(items)):
+        order[n], descent.keys[n] = n, goal.label_ranks[items[n]]
+    sort_by(order, descent.keys)
+
+    kept = optional = utility = 0
+    by_label = descent.shelf.items[len(descent.shelf.items) - len(items) :]
+    for n in order:
+        keep = n < fixed
+        for item in goal.required:
+            keep |= item == items[n]
+        if keep:
+            descent.shelf.items[kept] = items[n]
+            kept, utility = kept + 1, utility + parts[n]
+        else:
+            by_label[optional], descent.keys[optional] = items[n], -parts[n]
+            optional += 1
+
+    for n in range(optional):
+        order[n] = n
+    sort_by(order[:optional], descent.keys)
+    for n in range(optional):
+        descent.items[n], descent.parts[n] = by_label[order[n]], -descent.keys[order[n]]
+    return kept, optional, utility
+
+
+@step
+def _start(descent: Descent, size: int, utility: int, ranks: Int32s) -> None:
+    """Make the first `size` shelved items the only waiting subset."""
+    rows, items = descent.shelf
+    for n in range(size):
+        descent.order[n], descent.keys[n] = n, np.int64(ranks[items[n]]) << 32 | items[n]
+    sort_by(descent.order[:size], descent.keys)
+    for n in range(size):
+        items[n] = descent.keys[descent.order[n]] & 0xFFFFFFFF
+    rows[0].utility, rows[0].start, rows[0].size = utility, 0, size
+    descent.waiting[0] = 0
+    descent.state[0].subsets = descent.state[0].waiting = 1
+
+
+@step
+def _aim(subset: Record, choice: int, place: int, limit: int) -> None:
+    subset.choice, subset.place, subset.limit = choice, place, limit
+
+
+@step
+def _swap(pool: Pool, descent: Descent, parent: Record, out: int, into: int, ranks: Int32s) -> Record:
+    """Queue the parent without the item at place `out` and with the one at `into`, unless it is worth too little."""
+    (rows, items), state = descent.shelf, descent.state[0]
+    subset, latest = rows[state.subsets], rows[state.subsets - 1]
+    subset.utility = parent.utility - (descent.parts[out] if out != NONE else 0)
+    subset.utility += descent.parts[into] if into != NONE else 0
+    subset.start, subset.size = latest.start + latest.size, parent.size - (out != NONE) + (into != NONE)
+    if subset.utility < threshold(pool):
+        return subset
+    if subset.start + subset.size > len(items):
+        pool.signal[STOP] = OUT_OF_MEMORY
+        return subset
+
+    at = subset.start
+    for item in items[parent.start : parent.start + parent.size]:
+        if out == NONE or item != descent.items[out]:
+            items[at] = item
+            at += 1
+    if into != NONE:
+        while at > subset.start and ranks[items[at - 1]] > ranks[descent.items[into]]:
+            items[at] = items[at - 1]
+            at -= 1
+        items[at] = descent.items[into]
+
+    heap, at = descent.waiting, state.waiting
+    while at and precedes(descent.shelf.items, subset, rows[heap[(at - 1) >> 1]], ranks):
+        heap[at] = heap[(at - 1) >> 1]
+        at = (at - 1) >> 1
+    heap[at] = state.subsets
+    state.subsets += 1
+    state.waiting += 1
+    return subset
+
+
+@step
+def _take_best(descent: Descent, ranks: Int32s) -> int:
+    shelf, heap, state = descent.shelf, descent.waiting, descent.state[0]
+    state.waiting -= 1
+    best, moved, at = heap[0], heap[state.waiting], 0
+    while 2 * at + 1 < state.waiting:
+        child = 2 * at + 1
+        if child + 1 < state.waiting:
+            child += precedes(shelf.items, shelf.rows[heap[child + 1]], shelf.rows[heap[child]], ranks)
+        if not precedes(shelf.items, shelf.rows[heap[child]], shelf.rows[moved], ranks):
+            break
+        heap[at], at = heap[child], child
+    heap[at] = moved
+    return best
