@@ -48,6 +48,12 @@ class Budget:
             self._cancelled = True
             self.signal[STOP] = CANCELLED
 
+    def reserve(self, size: int) -> None:
+        """Call before growing to `size` bytes."""
+        if size > self.signal[MAX_BYTES]:
+            self.signal[STOP] = OUT_OF_MEMORY
+        self.check()
+
     def check(self) -> None:
         reason = self.signal[STOP]
         if not reason:
