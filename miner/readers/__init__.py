@@ -1,8 +1,10 @@
 """Shop exports, read as they are: files -> table -> mapping -> lines -> ledger, with every line accounted for."""
 
+from miner.readers.api import preview, read
 from miner.readers.errors import OptionError, Question
 from miner.readers.options import CHOICES, HELP, LIST_ROLES, ROLES, Limits, ReadOptions
 from miner.readers.reading import Entry, Preview, Reading, Reconciliation
+from miner.readers.sources import Source
 
 __all__ = [
     "CHOICES",
@@ -17,4 +19,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Reconciliation",
+    "Source",
+    "preview",
+    "read",
 ]

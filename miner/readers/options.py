@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
+from miner.errors import InputError
 from miner.readers.errors import OptionError
+
+PREVIEW_LINES = 20_000
 
 # The roles that one column can play, and those that take several.
 ROLES = ("item", "name", "quantity", "price", "value", "discount", "cost", "profit", "time", "clock", "customer")
@@ -148,6 +151,10 @@ class Limits:
     files: int = 10_000
     columns: int = 5_000
     line_length: int = 2**20
+
+    def check_columns(self, name: str, count: int) -> None:
+        if count > self.columns:
+            raise InputError(f"{name} has {count:,} columns, and the limit is {self.columns:,}.")
 
 
 def _text(option: str, value: object) -> str:

@@ -1,5 +1,6 @@
 """What reading a file gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,9 @@ from miner.amounts import Amount
 from miner.ledger import Ledger
 from miner.readers.errors import Question
 from miner.readers.options import ReadOptions
+
+# Told the share of the work that is done, from 0 to 1, and the stage that begins.
+Progress = Callable[[float, str], None]
 
 
 class Entry(NamedTuple):

@@ -1,0 +1,163 @@
+"""Containers of every kind, unpacked into plain UTF-8 text files in the scratch folder."""
+
+import bz2
+import gzip
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from miner.errors import InputError
+from miner.readers import structured, workbooks
+from miner.readers.database import Database
+from miner.readers.options import Limits, ReadOptions
+from miner.readers.sources import Source, listed
+from miner.readers.text import Part, decode
+
+_CHUNK = 2**20
+_MAX_NESTING = 3
+_PREVIEW_BYTES = 5 * 2**20
+_COMPRESSED: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ZIP, _OLD_EXCEL, _PARQUET = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1"
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*("[^"\n]*"|\d+)\s*[,\]]')
+_BESIDE_DATA = re.compile(
+    r"(^|/)(\.|__MACOSX/|~\$|readme|licen[cs]e|thumbs\.db)|\.(md|pdf|png|jpe?g|docx?|html?)$", re.I
+)
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+
+
+class Unpacker:
+    """With `preview`, only the start of a long text file is unpacked."""
+
+    def __init__(self, database: Database, options: ReadOptions, limits: Limits, preview: bool = False) -> None:
+        self.database = database
+        self.options = options
+        self.limits = limits
+        self.preview = preview
+        self.sheets: list[str] = []
+        self.notes: list[str] = []
+        self._bytes = 0
+        self._files = 0
+
+    def parts(self, sources: Any) -> list[Part]:
+        return [part for source in listed(sources) for part in self._source(source)]
+
+    def _source(self, source: Any) -> Iterator[Part]:
+        if isinstance(source, str | os.PathLike):
+            path = Path(source).expanduser()
+            yield from self._path(path, path.name or str(path), packed=False)
+        elif isinstance(source, Source):
+            yield from self._path(Path(source.path), source.name, packed=False)
+        elif hasattr(source, "read") and not hasattr(source, "columns"):
+            name = getattr(source, "name", None)
+            name = Path(name).name if isinstance(name, str) and name != "<stdin>" else "the input"
+            yield from self._stream(getattr(source, "buffer", source), name, 0, packed=False)
+        else:
+            yield structured.from_frame(self.database, source, self.limits, self.preview)
+
+    def _path(self, path: Path, name: str, packed: bool) -> Iterator[Part]:
+        if path.is_dir():
+            for member in _data_files(name, [each.name for each in path.iterdir() if each.is_file()]):
+                yield from self._path(path / member, member, packed=True)
+            return
+        try:
+            stream = path.open("rb")
+        except OSError as error:
+            raise InputError(f"Cannot open {name}: {error.strerror}.") from None
+        with stream:
+            yield from self._stream(stream, name, 0, packed)
+
+    def _stream(self, stream: IO[Any], name: str, depth: int, packed: bool) -> Iterator[Part]:
+        self._files += 1
+        if self._files > self.limits.files:
+            raise InputError(f"There are more than {self.limits.files:,} files, which is the limit.")
+        if depth > _MAX_NESTING:
+            raise InputError(f"{name} is packed more than {_MAX_NESTING} times over. Unpack it first.")
+        try:
+            for part in self._contents(stream, name, depth, packed):
+                part.packed = packed or part.packed
+                yield part
+        except _DAMAGE as error:
+            raise InputError(f"{name} is damaged or cut short, and cannot be unpacked: {error}.") from None
+
+    def _contents(self, stream: IO[Any], name: str, depth: int, packed: bool) -> Iterator[Part]:
+        path, cut = self._copy(stream, name)
+        with path.open("rb") as file:
+            head = file.read(8)
+            file.seek(0)
+            if opener := next((opener for magic, opener in _COMPRESSED.items() if head.startswith(magic)), None):
+                self._bytes -= path.stat().st_size
+                yield from self._stream(opener(file), name, depth + 1, packed)
+            elif head.startswith(_ZIP):
+                self._bytes -= path.stat().st_size
+                yield from self._archive(zipfile.ZipFile(file), path, name, depth)
+            elif head.startswith(_OLD_EXCEL):
+                yield from self._workbook(path, name, path.stat().st_size)
+            elif head.startswith(_PARQUET):
+                yield structured.from_parquet(self.database, path, name, self.limits, self.preview)
+            else:
+                part = decode(path, self.database.new_file(), name, self.options.encoding, self.limits, cut)
+                is_json = _JSON.match(part.head(4096))
+                yield structured.from_json(self.database, part, self.limits, self.preview) if is_json else part
+        path.unlink()
+
+    def _copy(self, stream: IO[Any], name: str) -> tuple[Path, bool]:
+        """A copy under a plain name, since DuckDB takes * ? and [ in a name for a pattern; and whether it was cut."""
+        path = self.database.new_file()
+        with path.open("wb") as copy:
+            may_cut = self.preview
+            while chunk := stream.read(_CHUNK):
+                chunk = chunk.encode() if isinstance(chunk, str) else chunk
+                if not copy.tell() and chunk.lstrip().startswith((*_COMPRESSED, *_ZIP, _OLD_EXCEL, _PARQUET, b"[")):
+                    may_cut = False
+                if may_cut and copy.tell() >= _PREVIEW_BYTES:
+                    return path, True
+                self._bytes += copy.write(chunk)
+                _check_size(name, self._bytes, self.limits.unpacked_bytes)
+        return path, False
+
+    def _archive(self, archive: zipfile.ZipFile, path: Path, name: str, depth: int) -> Iterator[Part]:
+        members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
+        size = sum(member.file_size for member in members.values())
+        if members.keys() & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}:
+            yield from self._workbook(path, name, size)
+            return
+        _check_size(name, self._bytes + size, self.limits.unpacked_bytes)
+        start, kinds = self._bytes, set()
+        for member in _data_files(name, list(members)):
+            if members[member].flag_bits & 1:
+                raise InputError(f"{name} has a password. Unpack it first.")
+            # A preview needs no more of a numbered series than its start, but it needs every lookup table.
+            kind = re.sub(r"\d+", "", member)
+            if self.preview and kind in kinds and self._bytes - start > _PREVIEW_BYTES:
+                continue
+            kinds.add(kind)
+            with archive.open(members[member]) as stream:
+                yield from self._stream(stream, f"{PurePosixPath(member).name} in {name}", depth + 1, packed=True)
+
+    def _workbook(self, path: Path, name: str, size: int) -> list[Part]:
+        _check_size(name, size, self.limits.workbook_bytes)
+        book = workbooks.read(self.database, path, name, self.options.sheet, self.limits, self.preview)
+        self.sheets += [sheet for sheet in book.sheets if sheet not in self.sheets]
+        self.notes += book.notes
+        return book.parts
+
+
+def _check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{name} takes the unpacked data past the limit of {limit / 2**20:,.0f} MB.")
+
+
+def _data_files(container: str, names: list[str]) -> list[str]:
+    """In the order that a person would give them: day2 before day10."""
+    if not (names := [name for name in names if not _BESIDE_DATA.search(name)]):
+        raise InputError(f"{container} holds no data files.")
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))

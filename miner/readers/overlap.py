@@ -1,0 +1,150 @@
+"""Exports overlap: a line that an earlier file or the stored ledger already has is not counted again."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from miner.baskets import Baskets, Int32s, Int64s
+from miner.catalog import Catalog
+from miner.errors import InputError
+from miner.ledger import Column, Ledger, Measure
+from miner.readers.arrays import combined, dense, least, spread
+from miner.readers.exact import Arithmetic
+from miner.readers.grouping import group_lines
+from miner.readers.labels import NO_VALUE
+from miner.readers.lines import Lines
+from miner.readers.orders import APART, Orders
+from miner.spans import DAY
+
+ALREADY_STORED = "already stored"
+_IN_EARLIER_FILE = "already in an earlier file"
+
+
+def leave_out_repeats(lines: Lines, orders: Orders, items: Int32s, units: Int64s) -> None:
+    audit, table = lines.audit, lines.audit.table
+    if len(table.files) < 2:
+        return
+    kept = np.flatnonzero(audit.kept)
+    files = table.file_of(audit.records(kept))
+    if orders.labels is None:
+        # With no order numbers, only a whole file can be told to be a repeat.
+        digests = [file.part.digest() for file in table.files]
+        copies = [number for number, digest in enumerate(digests) if digests.index(digest) < number]
+        audit.leave_out(kept[np.isin(files, copies)], _IN_EARLIER_FILE)
+        return
+    spanning = spread(orders.owners[kept], files, orders.size) > 0
+    # An order that only runs over from the end of one file into the next is not a repeat.
+    seams = np.flatnonzero(np.diff(files))
+    seams = seams[orders.owners[kept[seams]] == orders.owners[kept[seams + 1]]]
+    sharing = np.bincount(files[spanning[orders.owners[kept]]], minlength=len(table.files))
+    in_seams = np.isin(orders.owners[kept], orders.owners[kept[seams]])
+    only_seams = sharing == np.bincount(files[in_seams], minlength=len(table.files))
+    for seam in seams[only_seams[files[seams + 1]]]:
+        basket = orders.owners[kept[seam]]
+        before, after = (
+            items[kept[in_seams & (files == files[at])]][orders.owners[kept[in_seams & (files == files[at])]] == basket]
+            for at in (seam, seam + 1)
+        )
+        spanning[basket] = np.array_equal(before, after[: len(before)])
+    shared = spanning[orders.owners[kept]]
+    kept, files = kept[shared], files[shared]
+    when = np.zeros(len(kept), np.int8) if orders.line_times is None else dense(orders.line_times[kept] // DAY)
+    same = dense(combined(orders.owners[kept], items[kept], when, units[kept] < 0))
+    audit.leave_out(kept[files > least(same, files, len(same))[same]], _IN_EARLIER_FILE)
+
+
+def check_appendable(stored: Ledger, orders: Orders, measures: dict[str, Measure]) -> None:
+    if missing := [name for name in stored.measures if name not in measures]:
+        raise InputError(f"The stored data has {missing[0]}, but the new files have no columns that give it.")
+    if (stored.times is None) != (orders.times is None):
+        has, lacks = ("stored data", "new files") if orders.times is None else ("new files", "stored data")
+        raise InputError(f"There are times in the {has} but not in the {lacks}, so they cannot make one stream.")
+    if (stored.orders is None) != (orders.labels is None):
+        raise InputError("Only one of the stored data and the new files has order numbers, so they cannot be joined.")
+
+
+def _places(stored: Ledger, labels: NDArray[np.bytes_] | None, times: Int64s | None, size: int) -> Int64s:
+    """For each new basket, the stored one with the same order number on the same day, or -1."""
+    if stored.orders is None or labels is None:
+        return np.full(size, -1)
+    keys = dense_labels = np.unique(
+        np.strings.partition(np.concatenate([stored.orders, labels]), APART)[0], return_inverse=True
+    )[1]
+    if stored.times is not None and times is not None:
+        keys = dense(combined(dense_labels, dense(np.concatenate([stored.times, times]) // DAY)))
+    places = np.full(len(keys), -1)
+    places[keys[: stored.size]] = np.arange(stored.size)
+    return places[keys[stored.size :]]
+
+
+def leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column) -> None:
+    kept = np.flatnonzero(lines.audit.kept)
+    known = np.array([-1 if (item := stored.catalog.find(label)) is None else item for label in items.labels], np.int64)
+    owners = Baskets(stored.starts, stored.items, stored.starts).owners()
+    places = _places(stored, orders.labels, orders.times, orders.size)
+    if stored.orders is None and (start := _run_of(stored, orders, known[items.codes[kept]], kept)) is not None:
+        places = np.arange(orders.size) + start
+    keys = places[orders.owners[kept]] << 32 | known[items.codes[kept]]
+    repeated = np.isin(keys, (owners << 32 | stored.items)[np.isin(owners, places)])
+    shared = places[orders.owners[kept]] >= 0
+    if len(np.unique(orders.owners[kept[shared]])) > 2 and repeated.sum() < shared.sum() / 2:
+        place = lines.audit.place(int(kept[(shared & ~repeated).argmax()]))
+        raise InputError(
+            f"{place}: this order number, like many others, is already stored with other items. Add a store or a date to --order to tell them apart."
+        )
+    lines.audit.leave_out(kept[repeated], ALREADY_STORED)
+
+
+def _run_of(stored: Ledger, orders: Orders, items: Int64s, kept: Int64s) -> int | None:
+    """Baskets with no numbers are a repeat if they are all stored, in the same order. Returns where they start."""
+    if (items < 0).any() or not len(items):
+        return None
+
+    def prints(baskets: Baskets) -> bytes:
+        return np.add.reduceat(
+            (baskets.items.astype(np.uint64) * 2_654_435_761 + 1) ** 3, baskets.starts[:-1]
+        ).tobytes()
+
+    old = Baskets.from_lines(
+        stored.size, np.repeat(np.arange(stored.size), np.diff(stored.starts)), stored.items, stored.items
+    )
+    start = prints(old).find(prints(Baskets.from_lines(orders.size, dense(orders.owners[kept]), items, items)))
+    return start // 8 if start >= 0 and not start % 8 else None
+
+
+def join(stored: Ledger, new: Ledger) -> Ledger:
+    """One stream in time order. A new line of a stored order joins its basket."""
+    places = _places(stored, new.orders, new.times, new.size)
+    fresh = places < 0
+    places[fresh] = stored.size + np.arange(fresh.sum())
+    owners = np.concatenate(
+        [np.repeat(np.arange(stored.size), np.diff(stored.starts)), np.repeat(places, np.diff(new.starts))]
+    )
+    times = labels = None
+    stream = np.arange(stored.size + fresh.sum())
+    if stored.times is not None and new.times is not None:
+        times = np.concatenate([stored.times, new.times[fresh]])
+        stream = np.argsort(times, kind="stable")
+        times = times[stream]
+    if stored.orders is not None and new.orders is not None:
+        labels = np.concatenate([stored.orders, new.orders[fresh]])[stream]
+
+    items = _joined(Column(stored.items, stored.catalog.labels), Column(new.items, new.catalog.labels))
+    names = None
+    if stored.catalog.names or new.catalog.names:
+        added = [
+            new.catalog.name(item)
+            for item, label in enumerate(new.catalog.labels)
+            if stored.catalog.find(label) is None
+        ]
+        names = (stored.catalog.names or stored.catalog.labels) + added
+    nothing = Column(np.zeros(len(new.items), np.int32), [NO_VALUE])
+    columns = {name: _joined(column, new.columns.get(name, nothing)) for name, column in stored.columns.items()}
+    measures = {name: Arithmetic().joined(measure, new.measures[name]) for name, measure in stored.measures.items()}
+    orders = Orders(np.argsort(stream).astype(np.int32)[owners], len(stream), labels, times, None)
+    return group_lines(np.arange(len(owners)), orders, items.codes, Catalog(items.labels, names), measures, columns)[0]
+
+
+def _joined(old: Column, new: Column) -> Column:
+    catalog = Catalog(old.labels)
+    codes = np.array([catalog.add(label) for label in new.labels], np.int32)
+    return Column(np.concatenate([old.codes, codes[new.codes]]), catalog.labels)

@@ -1,0 +1,178 @@
+"""What shops call their columns, in English and the larger European languages, and what their cells look like.
+
+A name is matched whole, in lower case and without accents, spaces, punctuation, brackets or a currency. Within a
+role, earlier patterns are the better sign.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+_ID = "(id|no|nr|num|number|nummer|numero|code|key|ref|reference)"
+_OF = "(id|n|no|nr|num|numero|code|codigo|codice|cod|ref|reference)(de|du|del|do|da|di)?"
+_ORDER = (
+    "((sales?|web|pos)?(order|invoice|receipt|transaction|trans|txn|trx|tx|basket|cart|ticket|bill|check|cheque)|"
+    "purchase|bestell(ung)?s?|auftrags?|rechnungs?|beleg|(kassen)?bon|transaktions?|commande|facture|pedido|factura|"
+    "fatura|venta|venda|vente|ordine|scontrino|fattura|bestelling|factuur|transactie|kvitto|ordre|zamowienia|paragonu?)"
+)
+_ITEM = (
+    "((line|order|menu|sales?)?item|product|prod|article|artikel|produkt|produit|producto|articulo|produto|artigo|"
+    "prodotto|articolo|goods|dish|ware|vare|vara|towar|material)"
+)
+_LINE = "(line|lineitem|item|orderitem|orderline|row|product|position|ext|extended)"
+_NAME = "(name|title|description|desc|label|bezeichnung|naam|omschrijving|namn|navn)"
+_TAX = "((ex|excl|excluding|inc|incl|including|before|after)(tax|vat|gst)|ht|ttc|net|netto|brutto)?"
+_DATE = "(date|datum|fecha|data|dato|datetime|timestamp|day|dt)"
+_CUSTOMER = "(customer|cust|client|member|user|buyer|household|shopper|kunden?|cliente|klant|loyalty(card)?)"
+
+_PATTERNS = {
+    "order": [
+        f"{_ORDER}{_ID}|{_OF}{_ORDER}|tid",
+        f"{_ORDER}s?|{_ORDER}name",
+        f"(sale|sales|document|doc|visit|session){_ID}|.+order{_ID}|ordnum",
+    ],
+    "code": [
+        f"({_LINE}|variant)?sku{_ID}?|stock{_ID}",
+        f"{_ITEM}{_ID}|{_OF}{_ITEM}|art(nr|no)",
+        f"({_ITEM})?(plu|upc|ean|ean13|gtin|barcode|asin|isbn){_ID}?|(part|variant){_ID}",
+    ],
+    "name": [
+        f"{_ITEM}{_NAME}|(nom|nombre|nome|nazwa|libelle)(de|du|del|do)?{_ITEM}u?|{_ITEM}",
+        f"{_ITEM}s|{_ITEM}s?(purchased|sold|ordered|detail|list)",
+        "description|desc|bezeichnung|beschreibung|designation|libelle|descripcion|descricao|descrizione|omschrijving",
+        "title|nazwa",
+    ],
+    "quantity": [
+        f"({_LINE}|order|sales?|net)?(quantity|qty|qnty|quant)(ordered|sold|purchased|invoiced)?|(units|items)sold",
+        "menge|anzahl|stuck(zahl)?|stk|quantite|qte|cantidad|cant|unidades|quantidade|qtde?|quantita|qta|aantal|"
+        "antall?|ilosc|maara|mnozstvi",
+        f"units|count|pieces|pcs|(numberof|noof|num)(items|units)|{_ITEM}count|(sold|ordered|total)(quantity|qty)",
+    ],
+    "price": [
+        f"(unit|{_LINE}|selling|sales?|net|sold)price{_TAX}|price(per)?(unit|each|item|kg){_TAX}|price{_TAX}",
+        f"(einzel|stuck|verkaufs|vk|e)?preis{_TAX}|vk|(prix|precio|preco|prezzo)(unitaire|unitario|unit)?{_TAX}|pu{_TAX}|"
+        "valorunitario|(stuk|eenheids)?prijs|(a|enhets|stk)?pris|cena(jednostkowa)?(netto|brutto)?|hinta",
+        "(retail|list|regular|product)price|unit(amount|value)|rate",
+    ],
+    "value": [
+        f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto",
+        f"{_LINE}(total|amount|value|revenue|subtotal)(price|amount)?{_TAX}|(ext|extended|line)price|utility",
+        f"(total)?(sales?|revenue|turnover)(amount|value|total)?{_TAX}|umsatz|erlos|omzet|ventas|ca{_TAX}|"
+        "chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal",
+        f"{_LINE}?gross(sales?|revenue|amount|value|total)|brutto(umsatz|betrag)",
+    ],
+    # Each of these may belong to the line or to the whole order.
+    "total": [
+        f"(sub)?total(amount|value|spent|cost)?{_TAX}|(amount|amt|value)(paid)?{_TAX}|net|spend|paid",
+        f"(gesamt)?(betrag|summe|wert){_TAX}|gesamt|montant(total)?{_TAX}|importe(total)?|valor(total)?|importo|totale|"
+        "bedrag|totaal|belopp?|wartosc(netto|brutto)?|kwota|summa",
+    ],
+    "discount": [
+        f"{_LINE}(total)?discounts?(amount|percent|percentage|pct|rate)?",
+        "(discounts?|disc|rabatt?|remise|descuento|desconto|sconto|korting)(amount|value|percent|percentage|pct|rate|"
+        "betrag|prozent)?",
+    ],
+    "cost": [
+        "(unit|item|product|standard|purchase)?cost(price|perunit|peritem|each)?|(purchase|wholesale|buy|buying)price|"
+        "ek(preis)?|einkaufspreis|prixdachat|cout|coste?o?(unitario)?|custo|inkoopprijs",
+        "cogs|costofgoods(sold)?|(total|line|extended|totalproduct)cost|wareneinsatz|kosten",
+    ],
+    "profit": [
+        "(gross|net|line|total)?profit(amount)?|(gross)?margin(amount)?|gewinn|deckungsbeitrag|rohertrag|benefice|"
+        "marge|beneficio|ganancia|lucro|winst"
+    ],
+    "unit_profit": ["unitprofit|profitperunit|externalutility|unitmargin"],
+    "time": [
+        f"({_ORDER}|sales?|verkaufs){_DATE}(time)?|{_DATE}(of|de|du|del|do|da|di)?(la)?({_ORDER}|sale)",
+        f"{_DATE}(and|und)?(time|zeit|uhrzeit|heure|hora)?|({_ORDER})?(created|placed|ordered|sold|purchased)(at|on|date)?"
+        "|datecreated|zeitstempel|zeitpunkt|ts",
+        f"({_ORDER}|sales?|event)?(time|zeit)|(paid|processed|completed|closed|opened)(at|on|date)?|"
+        f"(business|payment|posting|booking|buchungs|.*purchase){_DATE}|when",
+    ],
+    "clock": [f"({_ORDER}|sales?)?(time|zeit)(ofday)?|uhrzeit|heure|hora|ora|tijd|tid|godzina|klokkeslett"],
+    "customer": [f"{_CUSTOMER}{_ID}|{_OF}{_CUSTOMER}", _CUSTOMER, f"({_CUSTOMER}|billing)?email(address)?"],
+    "store": [
+        f"(store|shop|branch|outlet|location|site|filiale?|filialen|markt|magasin|tienda|loja|negozio|winkel|butik|sklep)"
+        f"({_ID}|name|location)?",
+        f"(till|register|terminal|pos|kasse|kassen|kassa|caisse|caja|device)({_ID}|name)?",
+    ],
+    "category": [
+        f"({_ITEM}|pizza|main|sales)?(category|group|department|dept|family)(name)?|{_ITEM}(type|line)|kategorie|"
+        "warengruppe|categorie|categoria|famille|rayon|kategoria?|aisle",
+        f"({_ITEM})?subcategory(name)?",
+    ],
+    "place": ["(billing|shipping|ship)?country(region|code|name)?|land|pays|pais|paese", "region|market"],
+    "status": ["(order|financial|payment|transaction)?status|(event|transaction)type|voided|void|statut|estado"],
+    "currency": ["(order)?currency(code)?|wahrung|devise|moneda|valuta"],
+    "group": ["(sales)?channel|(customer)?segment", "brand|marke|marque|marca"],
+}
+_COMPILED = {role: [re.compile(each) for each in patterns] for role, patterns in _PATTERNS.items()}
+_MAIN_ROLE = {"code": "item", "name": "item", "total": "value"}
+
+TOTAL_ROW = r"((grand|sub|report|overall)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}"
+YES = "true|yes|y|x|t|wahr|ja|vrai|oui|✓"
+NO = r"|0+([.,]0*)?|false|no|n|f|falsch|nein|faux|non|\?|-|nan|na|null"
+MISSING = r"|null|\\n|nan|n/?a|#n/a|none|-|nat"
+
+_MONTH = r"[^\W\d]{3,10}\.?"
+_CLOCK = r"\d{1,2}[:h]\d\d(:\d\d([.,]\d+)?)? ?([ap]\.? ?m\.?|uhr)?"
+_KINDS = {
+    "blank": MISSING,
+    "whole": r"[-−+]?\d+([.,]0)?",
+    "date": (
+        rf"({_MONTH},? )?(\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?(\d\d){{1,2}}|"
+        rf"\d\d?(st|nd|rd|th|\.| de)?[-/ ]?{_MONTH}[-/, ]*(de )?(\d\d){{1,2}}|{_MONTH} \d\d?(st|nd|rd|th)?,? (\S+ )?\d{{4}}|"
+        r"\d{8}(?=t\d))([t ,].*|z|[+-]\d\d:\d\d)?"
+    ),
+    "clock": rf"{_CLOCK} ?(z|[+-][\d:]+)?",
+    "number": (
+        r"[-−+(]? ?([a-z]{0,2}[$€£¥₹]|[a-z]{3} |kr\.? ?)? ?[-−(]?[.,]?\d[\d.,' ’]*(e[-+]?\d+)? ?"
+        r"([$€£¥₹%]|eur|usd|gbp|chf|kr\.?|zł|kč|kg)?[-)]?"
+    ),
+    "flag": "true|false|wahr|falsch",
+}
+_KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), re.I)
+
+
+def cell_kind(cell: str) -> str:
+    """blank, whole, number, date, clock, flag or text."""
+    match = _KIND.fullmatch(cell) if len(cell) < 80 else None
+    return (match and match.lastgroup) or "text"
+
+
+def plain(name: str) -> str:
+    """The name as the patterns see it.
+
+    >>> plain("Unit Price (€)"), plain("Order #"), plain("Quantité")
+    ('unitprice', 'orderno', 'quantite')
+    """
+    name = unicodedata.normalize("NFKD", name.replace("#", " no").replace("°", "o")).casefold().replace("ł", "l")
+    name = re.sub(r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|utc|local)$", "", name[:200]) or name
+    return re.sub(r"[\W_]", "", name)
+
+
+def rank(role: str, name: str) -> int | None:
+    """How good a sign the name is for the role, from 0 down; None if it is none."""
+    return _ranks(name).get(role)
+
+
+@lru_cache(maxsize=10_000)
+def _ranks(name: str) -> dict[str, int]:
+    name = plain(name)
+    found = (
+        (role, place)
+        for role, patterns in _COMPILED.items()
+        for place, each in enumerate(patterns)
+        if each.fullmatch(name)
+    )
+    return dict(reversed(list(found)))
+
+
+def named(role: str, names: Iterable[str]) -> list[str]:
+    """The names that suggest the role, best first."""
+    return sorted((name for name in names if role in _ranks(name)), key=lambda name: _ranks(name)[role])
+
+
+def roles_named(names: Iterable[str]) -> set[str]:
+    return {_MAIN_ROLE.get(role, role) for name in names if name for role in _ranks(name)}
