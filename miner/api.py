@@ -14,7 +14,7 @@ from miner.driver import Replay
 from miner.engines import engine_for
 from miner.errors import InputError, QueryError
 from miner.ledger import Ledger, Measure
-from miner.plain import ItemNumbers, flatten
+from miner.plain import Converter
 from miner.query import Query
 from miner.results import WindowResult
 from miner.units import check_fits
@@ -104,13 +104,15 @@ def mine(data: Any, /, **settings: Any) -> Results:
     if isinstance(data, Ledger):
         return Results(data, query)
 
-    lines, catalog = flatten(data), Catalog()
+    catalog = Catalog()
+    converter = Converter(catalog)
+    lines = converter.flatten(data)
     units = lines.units
     if not lines.labels:
         raise InputError("There is nothing to mine: no basket holds an item.")
     check_fits(units.weight(), units.scale)
     units.report_rounding()
-    starts, items, values = lines.baskets(ItemNumbers(catalog).number(lines), units.scale)
+    starts, items, values = converter.baskets(lines, units.scale)
     return Results(Ledger(starts, items, catalog, {"value": Measure(values, units.scale)}), query)
 
 

@@ -10,7 +10,7 @@ from miner.catalog import Catalog
 from miner.driver import Driver
 from miner.engines import engine_for
 from miner.errors import QueryError
-from miner.plain import ItemNumbers, PlainBasket, flatten
+from miner.plain import Converter, PlainBasket
 from miner.query import Query
 from miner.results import WindowResult
 from miner.units import check_fits
@@ -36,7 +36,7 @@ class StreamMiner:
         engine_for(self.query)
         self.rounded = 0  # values that have lost digits so far
         catalog = Catalog()
-        self._numbers = ItemNumbers(catalog)
+        self._converter = Converter(catalog)
         self._scale = 0
         self._weights: deque[float] = deque(maxlen=self.query.window)
         self._driver = Driver(self.query, catalog, self._scale)
@@ -57,13 +57,13 @@ class StreamMiner:
         for name, moment in (("start", start), ("end", end)):
             if moment is not None and not isinstance(moment, date):
                 raise QueryError(name, f"must be a date or a datetime, not {moment!r}")
-        lines = flatten(baskets)
+        lines = self._converter.flatten(baskets)
         units = lines.units
         scale, weight = max(self._scale, units.scale), units.weight()
         check_fits(sum(self._weights) + weight, scale)
         engine_for(self.query, has_losses=bool(units.values.min(initial=0) < 0))
         units.report_rounding()
-        batch = Batch(lines.baskets(self._numbers.number(lines), scale), start, end, partial)
+        batch = Batch(self._converter.baskets(lines, scale), start, end, partial)
 
         if scale > self._scale:
             self._driver.rescale(scale)

@@ -3,7 +3,7 @@
 import warnings
 from array import array
 from contextlib import suppress
-from decimal import Context, Decimal
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -16,10 +16,11 @@ from miner.errors import InputError
 
 FLOAT_PLACES = 6
 MAX_PLACES = 18
-MAX_UNITS = 2**62
+# A little under what a window holds, so that a batch is refused before it has changed anything.
+MAX_UNITS = 4 * 10**18
 
 # Below this, a float in millionths is a whole number that float64 holds with digits to spare.
-_QUICK_FLOATS = 1e9
+QUICK_FLOATS = 1e9
 # 0.1 * 3 differs from 0.3 by less than this share of itself, which is not worth a warning.
 _FLOAT_NOISE = 1e-15
 _EVERY_DIGIT = Context(prec=100)
@@ -69,15 +70,23 @@ def _overflow(scale: int) -> InputError:
 def to_units(values: list[Any]) -> Units:
     with suppress(TypeError, OverflowError):
         return Units(np.frombuffer(array("q", values), np.int64), 0)
-    if all(issubclass(kind, float | Integral) for kind in set(map(type, values))):
+    kinds = set(map(type, values))
+    if kinds <= {Decimal, int}:
+        with suppress(ArithmeticError, ValueError):
+            return _from_decimals(values)
+    elif all(issubclass(kind, float | Integral) for kind in kinds):
         with suppress(OverflowError):
             floats = np.frombuffer(array("d", values))
-            if np.abs(floats).max() < _QUICK_FLOATS:  # false for NaN too
-                return _from_floats(floats)
+            if np.abs(floats).max() < QUICK_FLOATS:  # false for NaN too
+                return float_units(floats)
     return _from_any(values)
 
 
-def _from_floats(floats: NDArray[np.float64]) -> Units:
+def float_units(floats: NDArray[np.float64]) -> Units:
+    """For values below QUICK_FLOATS."""
+    units = floats.astype(np.int64)
+    if np.array_equal(units, floats):
+        return Units(units, 0)
     scaled = floats * 10**FLOAT_PLACES
     whole = np.rint(scaled)
     rounded = int(np.count_nonzero(np.abs(scaled - whole) > np.abs(scaled) * _FLOAT_NOISE))
@@ -89,6 +98,17 @@ def _from_floats(floats: NDArray[np.float64]) -> Units:
             if np.array_equal(units * step, whole):
                 break
     return Units(units.astype(np.int64), scale, rounded)
+
+
+def _from_decimals(values: list[Decimal]) -> Units:
+    """For amounts written with few places. Anything else raises, and is left to `_from_any`."""
+    with localcontext(_EVERY_DIGIT):
+        # A sum has the places of its finest term.
+        scale = -int(sum(values, Decimal(0)).as_tuple().exponent)
+        if not 0 <= scale <= FLOAT_PLACES:
+            raise ValueError
+        units = map(Decimal.__int__, map(Decimal(10**scale).__mul__, values))
+        return Units(np.fromiter(units, np.int64, len(values)), scale)
 
 
 def _from_any(values: list[Any]) -> Units:

@@ -130,15 +130,18 @@ def _warm_up(engine: str) -> None:
 
 def _results(replay: "Replay", form: str) -> Iterator["WindowResult"]:
     shares_the_screen = sys.stdout.isatty()
-    found = False
+    found, told = False, set()
     with Progress("Mining", replay.schedule.windows, "windows") as progress:
         for result in replay.results():
             if result.note or shares_the_screen:
                 progress.make_room()
             if result.note:
                 result.note = _BUDGETS.sub(lambda setting: flag(setting[0]), result.note)
-                if not (form == "table" and shares_the_screen):
-                    say(f"Window {result.window}: {result.note}")
+                about_this_window = result.capped or not result.complete
+                message = f"Window {result.window}: {result.note}" if about_this_window else f"Note: {result.note}"
+                if message not in told and not (form == "table" and shares_the_screen):
+                    told.add(message)
+                    say(message)
             found = found or bool(len(result.rows) or result.note)
             yield result
             progress.show(result.window + 1)

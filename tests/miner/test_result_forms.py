@@ -1,0 +1,108 @@
+import csv
+import json
+import pickle
+import random
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+import miner
+from miner.catalog import Catalog
+from miner.ledger import Ledger, Measure
+from miner.output.csv import COLUMNS, csv_lines, safe_cell
+
+LABELS = ["007", 'a","b', "back\\slash", "tab\tand\nline", "<b>x</b>", "=1+1", "crème 🍮", "\x1b[2J"]
+
+
+def random_windows(seed):
+    rng = random.Random(seed)
+    baskets = [sorted(rng.sample(range(len(LABELS)), rng.randint(1, 4))) for _ in range(24)]
+    items = np.concatenate(baskets).astype(np.int32)
+    most = 10 ** rng.choice([1, 3, 8, 16])
+    values = np.array([rng.randint(-most * 2 // 3, most) for _ in items])
+    catalog = Catalog(LABELS, [f"The {label}" for label in LABELS] if seed % 2 else None)
+    measures = {"profit": Measure(values, rng.choice([0, 2, 6, 18]))}
+    ledger = Ledger(np.cumsum([0, *map(len, baskets)]), items, catalog, measures)
+    return list(miner.mine(ledger, k=6, batch=3, window=2))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_json_and_dictionaries_say_exactly_what_the_itemsets_say(seed):
+    last = []
+    for result in random_windows(seed):
+        printed = json.loads(result.to_json(), parse_float=Decimal)
+        for row, loose, itemset in zip(printed["itemsets"], result.to_dict()["itemsets"], result.itemsets, strict=True):
+            assert (tuple(row["items"]), tuple(row.get("names", row["items"]))) == (itemset.items, itemset.names)
+            assert (row["utility"], tuple(row["parts"]), row["baskets"]) == (
+                itemset.utility,
+                itemset.parts,
+                itemset.baskets,
+            )
+            assert [Decimal(str(each)) for each in (loose["utility"], *loose["parts"])] == [
+                itemset.utility,
+                *itemset.parts,
+            ]
+            for ratio in ("share", "lift", "largest_order_share"):
+                assert loose[ratio] == pytest.approx(getattr(itemset, ratio))
+            was = last.index(itemset.items) + 1 if itemset.items in last else None
+            change = "new" if not was else "up" if itemset.rank < was else "down" if itemset.rank > was else "same"
+            assert (row["previous_rank"], row["change"]) == (itemset.previous_rank, itemset.change) == (was, change)
+        now = [itemset.items for itemset in result.itemsets]
+        gone = [(items, rank) for rank, items in enumerate(last, 1) if items not in now]
+        assert [(tuple(row["items"]), row["previous_rank"]) for row in printed["gone"]] == gone
+        assert result.gone == printed["gone"]
+        last = now
+
+
+@pytest.mark.parametrize(("lift", "printed"), [(2.5e300, 2.5e300), (1e9, 1e9), (0.00004, 0), (np.inf, None)])
+def test_an_extreme_lift_is_valid_json(lift, printed):
+    result = miner.mine([{"a": 1}])[0]
+    result.ranking.lifts[0] = lift
+    assert json.loads(result.to_json())["itemsets"][0]["lift"] == printed
+
+
+def test_json_follows_a_growing_catalogue():
+    stream = miner.StreamMiner(window=1)
+    for label in ("a", "a longer label", "é"):
+        assert json.loads(stream.update([{label: 1}]).to_json())["itemsets"][0]["items"] == [label]
+
+
+def test_results_survive_pickling():
+    result = random_windows(1)[1]
+    assert result.itemsets
+    assert pickle.loads(pickle.dumps(result)).itemsets == result.itemsets
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_results_convert_to_a_frame(library):
+    results = miner.mine([{"a": -1}, {"a": 1.5, "b": 2}, {"b": 4}], k=2, batch=1, window=1)
+    frame = results.to_frame(library)
+    assert list(frame["window"]) == [1, 1, 2]
+    assert [tuple(items) for items in frame["items"]] == [("a", "b"), ("b",), ("b",)]
+    assert list(frame["utility"]) == [3.5, 2, 4]
+    assert frame["previous_rank"].mean() == 2
+    assert results[0].to_frame(library).shape == (0, frame.shape[1])
+
+
+def test_a_notebook_shows_labels_as_text():
+    page = miner.mine([{"<b>x</b>": 1234.5}])._repr_html_()
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert "<b>" not in page
+    assert "1,234.5" in page
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [("=1+1", "'=1+1"), (" @SUM(A1)", "' @SUM(A1)"), ("-2+3", "'-2+3"), ("a;+1", "a;'+1"), ("007 + b", "007 + b")],
+)
+def test_no_cell_can_run_as_a_formula(text, cell):
+    assert safe_cell(text) == cell
+
+
+def test_csv_has_a_line_for_each_itemset_and_for_each_empty_window():
+    results = miner.mine([{"a": -1}, {"=1+1": 1.5, 'b,"c"': 2}], k=1, batch=1, window=1)
+    empty, full = csv.DictReader(csv_lines(result.to_dict() for result in results))
+    assert tuple(full) == COLUMNS
+    assert (empty["window"], empty["rank"], empty["window_total"], empty["complete"]) == ("0", "", "-1.0", "True")
+    assert (full["items"], full["utility"], full["parts"]) == ('\'=1+1 + b,"c"', "3.5", "1.5 + 2")
