@@ -84,7 +84,6 @@ def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
         onto=onto,
         left_out=draft / LEFT_OUT,
         progress=heartbeat.report,
-        scratch=folder,
     )
     heartbeat.report(1, "Storing the baskets")
     reading.ledger.save(draft)

@@ -18,6 +18,7 @@ from ninja.errors import HttpError
 
 from miner.errors import InputError
 from miner.readers import LIST_ROLES, OptionError, ReadOptions
+from thudsweb.datasets.scratch import scratch_folder
 
 FLAGS = ("header", "skip_unreadable", "review")
 _TRUTHS = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
@@ -37,13 +38,17 @@ class Delivery(NamedTuple):
     title: str = ""
     review: bool = False
 
+    @property
+    def sales(self) -> list[Received]:
+        return [file for file in self.files if not file.is_lookup]
+
 
 @contextmanager
 def receive(request: HttpRequest) -> Iterator[Delivery]:
     """The files are gone when the block ends, unless they have been moved."""
     try:
-        with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-            handler = _Handler(Path(folder))
+        with scratch_folder() as folder:
+            handler = _Handler(folder)
             request.upload_handlers = [handler]
             fields = _fields(request)
             if not handler.files:
@@ -102,7 +107,7 @@ class _Handler(FileUploadHandler):
     def file_complete(self, file_size: int) -> UploadedFile:
         self.file.close()
         self.files.append(self.arriving)
-        return UploadedFile(self.file, size=file_size)
+        return UploadedFile(self.file, "upload", size=file_size)
 
     def upload_interrupted(self) -> None:
         if hasattr(self, "file") and not self.file.closed:

@@ -46,12 +46,12 @@ def store_ledger(owner: User, name: str, ledger: "Ledger") -> Dataset:
 
 def create(owner: User, delivery: Delivery) -> Dataset:
     """Store the files and start to import them. Files that no mapping could mend are refused, and nothing is kept."""
-    files = _vet(delivery, [], delivery.options)
-    name = _tidy(delivery.title) or _name_for([file for file in files if not file.is_lookup])
+    _refuse_unreadable(delivery.sales, delivery.options)
+    name = _tidy(delivery.title) or _name_for(delivery.sales)
     dataset = Dataset(owner=owner, name=name, options=delivery.options)
     with _new_folder(dataset), transaction.atomic():
         dataset.save()
-        _add(dataset, files, delivery.review)
+        _add(dataset, delivery)
     return dataset
 
 
@@ -61,11 +61,12 @@ def append(dataset: Dataset, delivery: Delivery) -> None:
     mapping = dataset.current.mapping if dataset.current and dataset.status == Dataset.Status.READY else {}
     settled = {option: choice for option, choice in mapping.items() if option not in GUESSED_AGAIN}
     options = ReadOptions.from_dict(settled | dataset.options | delivery.options).to_dict()
-    files = _vet(delivery, previews.as_received(dataset.uploads.all(), dataset.lookups), options)
+    if delivery.sales:
+        _refuse_unreadable(delivery.sales, options)
     with _locked(dataset):
         _refuse_unless_idle(dataset)
         dataset.options = options
-        _add(dataset, files, delivery.review)
+        _add(dataset, delivery)
 
 
 def start_import(dataset: Dataset, options: dict[str, Any], lookups: Sequence[str] | None = None) -> None:
@@ -116,24 +117,18 @@ def delete(dataset: Dataset) -> None:
         dataset.delete()
 
 
-def _vet(delivery: Delivery, stored: list[Received], options: dict[str, Any]) -> list[Received]:
-    files = previews.guess_lookups(delivery.files, stored) if delivery.review else delivery.files
-    sales = [file for file in files if not file.is_lookup]
-    if not sales and not stored:
-        raise InputError("Only lookup tables were sent. Send the sales with them.")
-    # Without lookups and column choices, so that only a fault of the files themselves refuses them.
-    layout = {option: options[option] for option in (*GUESSED_AGAIN, "shape") if option in options}
-    start = previews.look(sales, layout) if sales else None
-    if start and start.error and not start.columns and len(start.sheets) < 2:
+def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> None:
+    """Refuse files that have no lines to map. Columns that do not fit can still be mended by another mapping."""
+    start = previews.look(sales, {option: options[option] for option in (*GUESSED_AGAIN, "shape") if option in options})
+    if start.error and not start.rows and len(start.sheets) < 2:
         raise InputError(start.error)
-    return files
 
 
-def _add(dataset: Dataset, files: list[Received], review: bool) -> None:
+def _add(dataset: Dataset, delivery: Delivery) -> None:
     with ExitStack() as undo:
         (dataset.folder / "uploads").mkdir(mode=0o700, exist_ok=True)
         uploads = []
-        for position, file in enumerate(files, dataset.uploads.count()):
+        for position, file in enumerate(delivery.files, dataset.uploads.count()):
             upload = Upload(dataset=dataset, position=position, name=file.name, size=file.path.stat().st_size)
             undo.callback(upload.path.unlink, missing_ok=True)
             shutil.move(file.path, upload.path)
@@ -141,7 +136,7 @@ def _add(dataset: Dataset, files: list[Received], review: bool) -> None:
             if file.is_lookup:
                 dataset.lookups.append(str(upload.pk))
         Upload.objects.bulk_create(uploads)
-        if review:
+        if delivery.review:
             dataset.enter(Dataset.Status.NEEDS_MAPPING)
         else:
             _queue(dataset)
@@ -179,7 +174,8 @@ def _new_folder(dataset: Dataset) -> Iterator[None]:
 
 
 def _name_for(sales: list[Received]) -> str:
-    return _tidy(sales[0].name)[:180] + (f" and {len(sales) - 1:,} more" if len(sales) > 1 else "")
+    largest = max(sales, key=lambda file: file.path.stat().st_size)
+    return _tidy(largest.name)[:180] + (f" and {len(sales) - 1:,} more" if len(sales) > 1 else "")
 
 
 def _tidy(name: str) -> str:
