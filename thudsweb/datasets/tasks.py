@@ -7,7 +7,7 @@ from django.db.models import RestrictedError
 from django.utils import timezone
 
 from thudsweb.celery import app, enqueue
-from thudsweb.datasets import importer
+from thudsweb.datasets import importer, scratch
 from thudsweb.datasets.models import Import, LedgerVersion
 
 RESEND_AFTER = timedelta(seconds=5)
@@ -21,7 +21,7 @@ def import_files(job_id: str) -> None:
 
 
 def recover() -> None:
-    """Send again every import that no worker holds, and delete the old versions that no run uses."""
+    """Send again every import that no worker holds, and delete the old versions and files that nothing uses."""
     now = timezone.now()
     for job in Import.objects.filter(leased_until__lt=now, sent__lt=now - RESEND_AFTER):
         if Import.objects.filter(pk=job.pk, sent=job.sent).update(sent=now):
@@ -29,3 +29,4 @@ def recover() -> None:
     for version in LedgerVersion.objects.filter(replaced__lt=now - KEEP_REPLACED, runs=None):
         with suppress(RestrictedError):
             version.delete()
+    scratch.remove_abandoned()
