@@ -1,0 +1,88 @@
+"""One window's search: take the lattice's nodes best first, and descend into the subsets of each."""
+
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from miner.baskets import Baskets, Int64s, offsets
+from miner.budget import STOP, Budget
+from miner.engines.bounds import choose_start, kth, qualifying_items
+from miner.engines.lattice.lattice import Lattice
+from miner.engines.lattice.picture import picture
+from miner.engines.protocol import Structure
+from miner.goal import Found, Goal
+from miner.kernels import kernel
+from miner.kernels.descent import Descent, descend
+from miner.kernels.pool import Pool, threshold
+from miner.query import Query
+from miner.results import Effort
+from miner.window import Window
+
+
+class LatticeEngine:
+    """Every itemset is a subset of a node that has the same baskets, so the nodes' records give all exact values.
+
+    The paper's SWTable and CntTable are the window's batches and its totals by item.
+    """
+
+    def __init__(self, query: Query, window: Window, budget: Budget) -> None:
+        self.lattice = Lattice(window.capacity, query.max_nodes, budget)
+        self._window, self._budget, self._top_k = window, budget, query.k is not None
+
+    def slide(self, added: Baskets, evicted: Baskets | None) -> None:
+        if evicted is not None:
+            self.lattice.evict()
+        self.lattice.add(added, self._window.items)
+
+    def search(self, goal: Goal) -> tuple[Found, Effort]:
+        began, window, effort = perf_counter(), self._window, Effort(tree_nodes=self.lattice.size)
+        leaders, utilities, qualify = self._leaders(goal)
+        if self._top_k:
+            singles = window.item_values[qualifying_items(goal, window.item_counts)]
+            effort.thresholds = {"items": kth(singles, goal.k), "nodes": kth(utilities[qualify], goal.k)}
+        start = choose_start(effort, goal)
+        promising = np.flatnonzero(utilities >= start)
+        order = promising[np.argsort(-utilities[promising], kind="stable")]
+        valued = perf_counter()
+
+        pool = Pool.create(goal._replace(floor=start), window.longest, self._budget)
+        descent = Descent.create(goal, window.longest, self._budget)
+        effort.candidates = _descend_all(leaders, utilities, order, pool, descent, goal)
+        self._budget.check()
+        effort.phases = {"nodes": valued - began, "descent": perf_counter() - valued}
+        return pool.found(goal), effort
+
+    def structure(self, max_nodes: int) -> Structure:
+        return picture(self.lattice, max_nodes)
+
+    def _leaders(self, goal: Goal) -> tuple[Baskets, Int64s, Int64s]:
+        """Each node's items that are not excluded, with their parts; its utility; and which nodes qualify as they are.
+
+        The utility is 0 for a node that has no qualifying subset.
+        """
+        nodes, counts = self.lattice.totals()
+        sizes, kept = np.diff(nodes.starts), ~goal.excluded[nodes.items]
+        utilities = _sums(nodes.values * kept, nodes.starts)
+        utilities[counts < goal.min_baskets] = 0
+        if len(goal.required):
+            utilities[_sums(np.isin(nodes.items, goal.required), nodes.starts) < len(goal.required)] = 0
+        leaders = Baskets(offsets(kept)[nodes.starts], nodes.items[kept], nodes.values[kept])
+        whole = np.diff(leaders.starts) == sizes
+        return leaders, utilities, np.flatnonzero(whole & (sizes >= goal.min_items) & (sizes <= goal.max_items))
+
+
+def _sums(values: NDArray[np.int64 | np.bool_], starts: Int64s) -> Int64s:
+    return np.add.reduceat(values, starts[:-1], dtype=np.int64)
+
+
+@kernel
+def _descend_all(leaders: Baskets, utilities: Int64s, order: Int64s, pool: Pool, descent: Descent, goal: Goal) -> int:
+    """Returns the number of nodes that were worth descending from."""
+    for place in range(len(order)):
+        node = order[place]
+        if utilities[node] < threshold(pool) or pool.signal[STOP]:
+            return place
+        low, high = leaders.starts[node], leaders.starts[node + 1]
+        descend(pool, descent, goal, leaders.items[low:high], leaders.values[low:high], np.int64(0))
+    return len(order)
