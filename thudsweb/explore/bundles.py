@@ -57,6 +57,10 @@ class Inquiry:
     def is_driven_by_one_order(self) -> bool:
         return (self.standing.largest_order_share or 0) > DRIVEN_BY_ONE_ORDER
 
+    def items(self) -> list[dict[str, Any]]:
+        columns = (self.bundle.labels, self.bundle.names, self.standing.parts, self.standing.item_baskets)
+        return [dict(zip(("label", "name", "part", "baskets"), row, strict=True)) for row in zip(*columns, strict=True)]
+
     def orders(self, skip: int = 0, limit: int = PAGE_ORDERS) -> list[dict[str, Any]]:
         first, stop = self.stretch.basket_range(self.window)
         return [asdict(order) for order in self.bundle.orders(first, stop, skip, limit)]

@@ -1,6 +1,6 @@
 """A run's windows as files. Each is made while it is sent, a page of windows at a time."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 
 from asgiref.sync import sync_to_async
 from django.db.models import Max
@@ -27,7 +27,7 @@ def download(run: Run, kind: str) -> StreamingHttpResponse:
 
 async def _asynchronous(pieces: Iterator[str | bytes]) -> AsyncIterator[str | bytes]:
     # Django collects the whole of a synchronous iterator before it sends any of it over ASGI.
-    while (piece := await sync_to_async(next)(pieces, None)) is not None:
+    while (piece := await sync_to_async(lambda: next(pieces, None))()) is not None:
         yield piece
 
 
@@ -68,7 +68,7 @@ def _report(run: Run) -> Iterator[str]:
     yield "".join(report.contents(summaries, tabled, len(indexes), stored.measure_of(run)))
 
 
-KINDS = {
+KINDS: dict[str, tuple[Callable[[Run], Iterator[str | bytes]], str]] = {
     "csv": (_csv, "text/csv; charset=utf-8"),
     "jsonl": (_json_lines, "application/jsonl"),
     "html": (_report, "text/html; charset=utf-8"),

@@ -6,6 +6,7 @@ from itertools import pairwise
 from django.core.cache import cache
 
 from miner.baskets import Batch
+from miner.driver import Driver
 from miner.engines import ENGINES
 from miner.errors import MinerError, OverBudget
 from miner.output.structure import Picture, picture
@@ -71,8 +72,6 @@ def _query(run: Run, kind: str) -> Query:
 
 
 def _build(run: Run, window: int, query: Query, nodes: int) -> Picture | str:
-    from miner.snapshot import structure_of
-
     stretch = stored.stretch(run, stored.summary_of(run, window), alone=True)
     log, first = stretch.log, window - stretch.first
     if window not in stretch:
@@ -80,5 +79,5 @@ def _build(run: Run, window: int, query: Query, nodes: int) -> Picture | str:
     batches = [Batch(log.baskets.slice(*cut)) for cut in pairwise(stretch.cuts[first : first + stretch.width + 1])]
     if any(batch.baskets.values.min(initial=0) < 0 for batch in batches):
         return "The papers' structures cannot hold negative values, and this window has some."
-    structure = structure_of(batches, query, log.catalog, nodes)
+    structure = Driver(query, log.catalog, log.scale).structure(batches, nodes)
     return picture(structure, log.catalog, log.scale) if structure else "This engine keeps nothing to draw."

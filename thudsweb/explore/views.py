@@ -49,28 +49,20 @@ def run_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
 def bundle(request: HttpRequest, run: Run) -> HttpResponse:
     window, rank, ranked_in = (_number(request, name) for name in ("window", "rank", "ranked_in"))
     inquiry = Inquiry(run, request.GET.getlist("item"), window, rank, ranked_in)
-    bundle, standing = inquiry.bundle, inquiry.standing
-    page = Paginator(range(standing.baskets), PAGE_ORDERS).get_page(request.GET.get("page"))
-    orders = inquiry.orders((page.number - 1) * PAGE_ORDERS)
-    items = [
-        {"label": label, "name": name, "part": part, "baskets": baskets}
-        for label, name, part, baskets in zip(
-            bundle.labels, bundle.names, standing.parts, standing.item_baskets, strict=True
-        )
-    ]
-    for row, amount in [*((item, item["part"]) for item in items), *((order, order["utility"]) for order in orders)]:
-        row["share"] = amount / standing.utility if standing.utility > 0 else None
+    page = Paginator(range(inquiry.standing.baskets), PAGE_ORDERS).get_page(request.GET.get("page"))
+    names = inquiry.bundle.names
     return _render(
         request,
         "bundle",
         run,
         inquiry=inquiry,
-        standing=standing,
-        items=items,
-        orders=orders,
+        standing=inquiry.standing,
+        items=inquiry.items(),
+        orders=inquiry.orders((page.number - 1) * PAGE_ORDERS),
         largest=inquiry.orders(limit=1)[0] if inquiry.is_driven_by_one_order else None,
         page=page,
-        order_columns=bundle.names if 1 < len(items) <= _ORDER_COLUMNS else (),
+        order_columns=names if 1 < len(names) <= _ORDER_COLUMNS else (),
+        # A rank names another bundle in another window, so the page's links say which window it came from.
         ranked_in=(inquiry.window if ranked_in is None else ranked_in) if rank else None,
     )
 

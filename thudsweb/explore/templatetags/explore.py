@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django import template
 from django.urls import reverse
 
+from miner.amounts import Amount
 from miner.output import figures, limits, words
 from thudsweb.explore import stored
 from thudsweb.runs.models import Run
@@ -16,6 +17,11 @@ _LONGEST_QUERY = 1500
 register = template.Library()
 for _filter in (words.money, words.percent, words.lift, words.listed, figures.period):
     register.filter(_filter)
+
+
+@register.filter
+def part_of(part: Amount, whole: Amount) -> str:
+    return words.percent(float(part / whole) if whole > 0 else None)
 
 
 @register.filter
