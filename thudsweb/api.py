@@ -34,7 +34,8 @@ def refuse_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # The location starts with where the value was sent and, for a body, the name of the view's argument.
     place = first["loc"][2 if first["loc"][0] == "body" else 1 :]
     field = str(place[0]) if place else None
-    return api.create_response(request, {"detail": f"{field or 'body'}: {first['msg']}", "field": field}, status=422)
+    reason = "is not a setting; /api/docs lists them" if first["type"] == "extra_forbidden" else first["msg"]
+    return api.create_response(request, {"detail": f"{field or 'body'}: {reason}", "field": field}, status=422)
 
 
 @api.exception_handler(Conflict)

@@ -19,7 +19,7 @@ from django.conf import settings
 from django.urls import get_resolver, path, re_path
 
 from thudsweb import worker
-from thudsweb.access.sockets import guard
+from thudsweb.access.sockets import guard, guard_uploads
 from thudsweb.limits import limit_bodies
 from thudsweb.runs import events
 from thudsweb.runs.consumers import RunConsumer
@@ -41,4 +41,6 @@ async def lifespan(scope: dict[str, Any], receive: Any, send: Any) -> None:
 
 
 sockets = URLRouter([path("ws/runs/<uuid:run_id>", RunConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())])
-application = ProtocolTypeRouter({"http": limit_bodies(pages), "websocket": guard(sockets), "lifespan": lifespan})
+application = ProtocolTypeRouter(
+    {"http": guard_uploads(limit_bodies(pages)), "websocket": guard(sockets), "lifespan": lifespan}
+)

@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
 
     worker = commands.add_parser("worker", help="Mine for a server that uses Redis.")
     worker.add_argument("--concurrency", type=_count, metavar="N", help="processes; default: the cores plus 2")
-    commands.add_parser("user", help="Add, list and remove accounts.")
+    commands.add_parser("user", help="Manage accounts and API tokens.")
     return parser
 
 

@@ -11,7 +11,7 @@ from miner.query import Query
 
 class _RunOptions(Schema):
     model_config = ConfigDict(
-        extra="allow", json_schema_extra={"example": {"dataset": "ID", "k": 20, "batch": "1w", "window": 4}}
+        extra="forbid", json_schema_extra={"example": {"dataset": "ID", "k": 20, "batch": "1w", "window": 4}}
     )
 
     dataset: UUID

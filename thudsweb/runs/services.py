@@ -17,7 +17,7 @@ from django.dispatch import receiver
 from miner.engines import engine_for
 from miner.errors import QueryError
 from miner.query import Query
-from thudsweb.datasets.models import Dataset
+from thudsweb.datasets.models import Dataset, LedgerVersion
 from thudsweb.runs import events, leases, sources, tasks
 from thudsweb.runs.models import Range, Run
 from thudsweb.streams import feed
@@ -39,8 +39,16 @@ class Conflict(Exception):
     """The run's status does not allow the action. The message is fit to show."""
 
 
-def start(owner: User, dataset: Dataset, query: Query, *, pace: float = 0, name: str = "") -> Run:
-    """Save and enqueue a run. An impossible setting raises QueryError, and nothing is saved."""
+def start(
+    owner: User,
+    dataset: Dataset,
+    query: Query,
+    *,
+    pace: float = 0,
+    name: str = "",
+    version: LedgerVersion | None = None,
+) -> Run:
+    """Save and enqueue a run, by default on the newest data. An impossible setting raises QueryError instead."""
     engine_for(query)
     for setting, value in query.to_dict().items():
         if _UNSTORABLE.search(json.dumps(value, ensure_ascii=False)):
@@ -49,10 +57,13 @@ def start(owner: User, dataset: Dataset, query: Query, *, pace: float = 0, name:
         raise QueryError("name", f"must be one line of at most {MAX_NAME} characters")
     run = Run(owner=owner, dataset=dataset, name=name.strip(), settings=query.to_dict(), pace=_checked_pace(pace))
     if not dataset.is_stream:
-        if dataset.current is None:
+        run.version = version or dataset.current
+        if run.version is None:
             raise QueryError("dataset", NOT_READY[Dataset.Status(dataset.status)])
-        run.version = dataset.current
-        run.total_windows = sources.replay(run).schedule.windows
+        replay = sources.replay(run)
+        if unknown := [label for label in query.with_items if not replay.log.catalog.match(label)]:
+            raise QueryError("with_items", f"this data has no item {unknown[0]!r}")
+        run.total_windows = replay.schedule.windows
     with transaction.atomic():
         run.save()
         if dataset.is_stream:
