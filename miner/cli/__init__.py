@@ -1,5 +1,7 @@
 """`thuds mine`, `thuds inspect` and `thuds simulate`. Only the command that was asked for is imported."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +22,8 @@ FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 def main(argv: Sequence[str]) -> int:
     """Run the command named by `argv[0]`, one of COMMANDS, and give its exit status."""
+    # Sweeping up numba's objects on the way out would add a fifth to a small job.
+    atexit.register(gc.freeze)
     name, *arguments = argv
     parser = Parser(prog=f"thuds {name}", description=COMMANDS[name])
     try:

@@ -79,7 +79,7 @@ def add_options(parser: ArgumentParser) -> None:
     for title, options in _OPTIONS.items():
         group = parser.add_argument_group(title)
         for name, (placeholder, described) in options.items():
-            form = _FORMS.get(name, {}) | ({"metavar": placeholder} if placeholder else {})
+            form: dict[str, Any] = _FORMS.get(name, {}) | ({"metavar": placeholder} if placeholder else {})
             group.add_argument(flag(name), dest=name, help=described, **form)
     reading.add_options(parser)
 

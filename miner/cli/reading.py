@@ -41,7 +41,12 @@ def read(args: Namespace, left_out: Path | None = None) -> Reading:
     sources = [sys.stdin.buffer if name == "-" else Path(name) for name in args.files]
     lookups = [Path(name) for name in args.lookup]
     with Progress("Reading", 1) as progress:
-        reading = readers.read(sources, options, lookups=lookups, left_out=left_out, progress=progress.show)
+        try:
+            reading = readers.read(sources, options, lookups=lookups, left_out=left_out, progress=progress.show)
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's form of Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
     for note in reading.notes:
         say(f"Note: {note}")
     return reading

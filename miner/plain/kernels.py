@@ -6,9 +6,8 @@ Python's stable C interface, holding the GIL, and runs no Python code: it gives 
 
 from typing import Any
 
-import numba
 import numpy as np
-from numba.types import ExternalFunction, float64, int32, int64, intp, void
+from numba.core.types import ExternalFunction, float64, int32, int64, intp, void
 from numpy.typing import NDArray
 
 from miner.baskets import Baskets, Int32s, Int64s
@@ -39,7 +38,7 @@ def read_dicts(
     """Each line's item or UNKNOWN, the labels of the unknown ones, and each line's value; or None if it gave up."""
     items, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
     labels: list[Any] = []
-    if numba.config.DISABLE_JIT or not _read((id(baskets), id(known), id(labels)), _TYPES, starts, items, values):
+    if not _read((id(baskets), id(known), id(labels)), _TYPES, starts, items, values):
         return None
     return items, labels, values
 

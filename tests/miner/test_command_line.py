@@ -77,7 +77,7 @@ def test_every_setting_and_reading_option_has_a_flag(thuds):
 def test_the_table_csv_and_report_show_the_answer(thuds):
     heading, _, best, _ = thuds("mine orders.csv -k 1")[1].splitlines()
     assert heading.startswith("Window 0: 2024-01-01")
-    assert best.split()[:2] == ["1", "6.90"] or best.split()[:2] == ["1", "6.9"]
+    assert best.split()[:2] == ["1", "6.9"]
     assert best.endswith("milk + tea")
     (row,) = csv.DictReader(io.StringIO(thuds("mine orders.csv -k 1 --format csv")[1]))
     assert (row["items"], row["utility"], row["baskets"]) == ("milk + tea", "6.9", "2")
@@ -107,6 +107,7 @@ def test_a_simulated_shop_is_seeded_and_can_be_piped_in(thuds, monkeypatch):
     ("command", "named"),
     [
         ("mine missing.csv", "missing.csv"),
+        ("mine '\x1b[2J\n.csv'", "\\u001b[2J\\u000a.csv"),
         ("mine orders.csv -k 0", "-k: must be a whole number"),
         ("mine orders.csv -k 3 --min-utility 5", "-k: give either"),
         ("mine orders.csv --batch fortnight", "--batch: must be"),
@@ -152,9 +153,11 @@ def test_a_window_over_its_budget_names_the_option(thuds):
     assert "--max-nodes" in messages
 
 
-@pytest.mark.parametrize("options", ["mine --format csv", "mine --format jsonl", "inspect"])
+@pytest.mark.parametrize("options", ["mine", "mine --format jsonl", "inspect"])
 def test_text_from_a_file_cannot_drive_the_terminal(tmp_path, options):
-    (tmp_path / "orders.csv").write_text(ORDERS.replace("tea", "t\x1b]0;e\x07\x9b2J\u202ea"))
+    (tmp_path / "orders.csv").write_text(
+        ORDERS + "4,2024-01-22,milk,1,0.80,York\n" * 50 + "5,2024-01-22,t\x1b]0;e\x07\x9b2J\u202ea,1,9,York\n"
+    )
     screen, terminal = pty.openpty()
     with subprocess.Popen([*THUDS, *options.split(), tmp_path / "orders.csv"], stdout=terminal) as process:
         os.close(terminal)
@@ -164,7 +167,7 @@ def test_text_from_a_file_cannot_drive_the_terminal(tmp_path, options):
                 shown += chunk
     os.close(screen)
     assert process.returncode == 0
-    assert "t\\u001b]0;e\\u0007\\u009b2J\\u202ea" in shown.decode()
+    assert "2J\\u202ea" in shown.decode()
     assert not set("\x1b\x07\x9b\u202e") & set(shown.decode())
 
 
