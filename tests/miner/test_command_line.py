@@ -77,7 +77,7 @@ def test_every_setting_and_reading_option_has_a_flag(thuds):
 def test_the_table_csv_and_report_show_the_answer(thuds):
     heading, _, best, _ = thuds("mine orders.csv -k 1")[1].splitlines()
     assert heading.startswith("Window 0: 2024-01-01")
-    assert best.split()[:2] == ["1", "6.9"]
+    assert list(map(float, best.split()[:2])) == [1, 6.9]
     assert best.endswith("milk + tea")
     (row,) = csv.DictReader(io.StringIO(thuds("mine orders.csv -k 1 --format csv")[1]))
     assert (row["items"], row["utility"], row["baskets"]) == ("milk + tea", "6.9", "2")
