@@ -45,13 +45,11 @@ function showAnswer({ selects, option, answers }, sheets, chosen) {
   else fill(selects.firstChild, [[null, "Decide from the data"], ...answers], chosen ?? null);
 }
 
-function matters({ option, takes, group }, { mapping, sheets }) {
+function matters({ option }, { mapping, sheets }) {
   if (option === "sheet") return sheets.length > 1;
   if (option === "discount_as") return mapping.discount;
   if (option === "cost_per") return mapping.cost;
-  const itemsAreColumns = mapping.shape && mapping.shape !== "lines";
-  return !itemsAreColumns || (takes === "answer" && (group === "format" || option === "skip_unreadable")) || mapping[option]?.length
-    || (mapping.shape !== "spmf" && ["order", "time", "decimal"].includes(option));
+  return true;
 }
 
 /** Returns the function that shows a preview's mapping, with the user's own choices on top. */
@@ -69,7 +67,6 @@ export function buildFields(fields, choose) {
       const shown = [...group.querySelectorAll(".field:not([hidden]) select")];
       const named = shown.filter((select) => typeof valueOf(select) === "string" && valueOf(select));
       $("small", group.parentElement).textContent = named.map((select) => select.selectedOptions[0].text).slice(0, MOST_NAMED).join(" · ");
-      group.parentElement.hidden = !shown.length;
     }
   };
 }
@@ -83,5 +80,4 @@ export function buildFiles(files, onchange) {
   list.append(...files.map(row));
   list.addEventListener("change", () => onchange([...list.querySelectorAll(":checked")].map((box) => box.value)));
   $("small", section).textContent = plural(files.length, "file");
-  section.open = files.length > 1;
 }

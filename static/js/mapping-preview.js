@@ -20,7 +20,7 @@ function basketRow({ order, time, size, value, items }, cents) {
   return el(
     "tr",
     {},
-    el("td", {}, order, time && el("div", { class: "muted small" }, when(time))),
+    el("td", {}, order, time && el("time", { class: "muted small" }, when(time))),
     el("td", {}, el("div", { class: "row" }, items.map(chip), more)),
     el("td", { class: "num" }, amount(value, cents)),
   );
@@ -36,11 +36,9 @@ export function showBaskets({ summary, baskets, reconciliation, notes, question 
   }
   const cents = baskets.some(({ items }) => items.some(({ value }) => !Number.isInteger(value)));
   const head = [el("th", {}, "Order"), el("th", {}, "Items"), el("th", { class: "num" }, capital(summary.measure))];
-  const lost = reconciliation.entries.filter(({ kind }) => kind === "left out" || kind === "cancelled");
   $("#baskets").replaceChildren(
     ...notes.map((note) => el("p", { class: "notice small" }, note)),
     el("div", { class: "table-wrap" }, table(head, baskets.map((basket) => basketRow(basket, cents)))),
-    ...lost.map(({ kind, reason, lines }) => el("p", { class: "muted small" }, `${plural(lines, "line")} ${kind}: ${reason}.`)),
   );
 }
 
@@ -49,8 +47,7 @@ export function showLines({ columns, rows, mapping }, fields) {
     fields.filter(({ takes, option }) => takes !== "answer" && [mapping[option]].flat().includes(column)),
   );
   const heading = (played, place) => el("th", {}, played.map(({ label }) => el("span", { class: "badge good" }, label)), columns[place]);
-  const unused = (played) => !played.length && (mapping.shape ?? "lines") === "lines";
-  const line = (row) => el("tr", {}, roles.map((played, place) => el("td", { class: unused(played) && "muted" }, row[place])));
+  const line = (row) => el("tr", {}, roles.map((played, place) => el("td", { class: !played.length && "muted" }, row[place])));
   $("#source").hidden = !columns.length;
   $("#source .table-wrap").replaceChildren(table(roles.map(heading), rows.map(line)));
 }

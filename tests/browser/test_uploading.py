@@ -47,7 +47,7 @@ def test_the_preview_follows_the_mapping_and_one_click_leads_to_the_run_form(hom
 
 def test_dropped_files_are_sorted_into_sales_and_lookups(home):
     home.evaluate(DROP, {"lines.csv": UNPRICED.decode(), "prices.csv": PRICES.decode()})
-    expect(home.get_by_label("prices.csv is a lookup table")).to_be_checked()
+    expect(home.locator("#baskets")).to_contain_text("used as a lookup table")
     expect(home.locator("#baskets tbody .num").first).to_have_text("10")
 
 
@@ -55,7 +55,7 @@ def test_dropped_files_are_sorted_into_sales_and_lookups(home):
     ("content", "answer", "shown"),
     [
         (AMBIGUOUS_DATES, re.compile("^month", re.I), "4 Mar 2025"),
-        (UNREADABLE, "Leave such lines out", "1 line left out"),
+        (UNREADABLE, "Leave such lines out", "1 line is left out"),
     ],
     ids=["dates", "unreadable"],
 )

@@ -23,7 +23,10 @@ def over_time(profile: dict[str, Any]) -> Figure | None:
 
 def sizes(profile: dict[str, Any]) -> Figure:
     labels = [f"{size}+" if size == LARGEST_SIZE else str(size) for size in range(1, len(profile["sizes"]) + 1)]
-    axis = {"type": "category", "title": {"text": "Different items in the basket"}, "tickangle": 0}
+    axis: dict[str, Any] = {"type": "category", "title": {"text": "Different items in the basket"}, "tickangle": 0}
+    if len(labels) > 15:
+        axis["tickvals"] = [0, *range(4, len(labels), 5)]
+        axis["ticktext"] = [labels[place] for place in axis["tickvals"]]
     return _bars(labels, profile["sizes"], "Size %{x}", axis)
 
 

@@ -17,6 +17,7 @@ from miner import readers
 from miner.errors import Cancelled, InputError
 from miner.readers import Question, ReadOptions
 from thudsweb.datasets import previews
+from thudsweb.datasets.labels import without_flags
 from thudsweb.datasets.models import LEFT_OUT, Dataset, Import, LedgerVersion
 from thudsweb.datasets.profile import profile, summarise
 
@@ -84,6 +85,7 @@ def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
         onto=onto,
         left_out=draft / LEFT_OUT,
         progress=heartbeat.report,
+        scratch=folder,
     )
     heartbeat.report(1, "Storing the baskets")
     reading.ledger.save(draft)
@@ -93,7 +95,7 @@ def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
         lookups=dataset.lookups,
         mapping=reading.mapping.to_dict(),
         reconciliation=reading.reconciliation.to_dict() | {"appended_only": onto is not None},
-        notes=reading.notes,
+        notes=[without_flags(note) for note in reading.notes],
         profile=profile(reading.ledger),
     )
     earlier_lines = 0 if onto is None else dataset.summary["lines"]
@@ -123,7 +125,7 @@ def _stop(job: Import, problem: InputError) -> bool:
             owed.status, owed.question = Dataset.Status.NEEDS_MAPPING, problem.to_dict()
             owed.save()
         else:
-            owed.error = str(problem)
+            owed.error = without_flags(str(problem))
             owed.settle(Dataset.Status.FAILED)
     log.info("dataset=%s import stopped: %s", job.dataset_id, type(problem).__name__)
     return True

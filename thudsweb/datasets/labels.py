@@ -1,8 +1,9 @@
 """The reading options as the pages name and group them."""
 
+import re
 from typing import Any
 
-from miner.readers import HELP, LIST_ROLES, ROLES
+from miner.readers import CHOICES, HELP, LIST_ROLES, ROLES
 
 LABELS = {
     "order": "Order",
@@ -23,7 +24,7 @@ LABELS = {
     "discount_as": "The discount is",
     "cost_per": "The cost is",
     "date_order": "Dates",
-    "decimal": "Numbers",
+    "decimal": "Decimal mark",
     "skip_unreadable": "Unreadable values",
     "sheet": "Sheet",
     "shape": "Layout",
@@ -38,7 +39,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
     "discount_as": {"amount": "Money off the line", "percent": "A percentage (15)", "fraction": "A fraction (0.15)"},
     "cost_per": {"unit": "For one unit", "line": "For the whole line"},
     "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
-    "decimal": {".": "1,234.50", ",": "1.234,50"},
+    "decimal": {".": "Point (1,234.50)", ",": "Comma (1.234,50)"},
     "skip_unreadable": {False: "Stop the import", True: "Leave such lines out"},
     "shape": {"lines": "Order lines", "baskets": "One basket a row", "matrix": "One column an item", "spmf": "SPMF"},
     "header": {True: "The file has them", False: "The file has none"},
@@ -69,6 +70,17 @@ GROUPS = {
     "values": ("returns", "reused_orders", "discount_as", "cost_per", "date_order", "decimal", "skip_unreadable"),
     "format": ("shape", "header", "delimiter", "encoding"),
 }
+
+_FLAG_NAMES = "|".join(sorted((option.replace("_", "-") for option in LABELS), key=len, reverse=True))
+_FLAG_VALUES = "|".join(
+    ["''", *(choice + r"\b" for choices in CHOICES.values() for choice in choices if choice.isalpha())]
+)
+_FLAG = re.compile(rf"(give )?(?<!\S)--({_FLAG_NAMES})\b(?: (?:or )?(?:{_FLAG_VALUES}))*")
+
+
+def without_flags(message: str) -> str:
+    """A message of the reader's, with the controls of the mapping page in place of the command line's options."""
+    return _FLAG.sub(lambda flag: f"{'change ' if flag[1] else ''}“{LABELS[flag[2].replace('-', '_')]}”", message)
 
 
 def form_fields() -> list[dict[str, Any]]:

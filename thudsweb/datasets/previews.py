@@ -33,7 +33,7 @@ def look(files: Sequence[Received], options: dict[str, Any]) -> Preview:
         return Preview(chosen, error="Every file is marked as a lookup table. At least one has to hold the sales.")
     try:
         with scratch_folder() as folder:
-            return readers.preview(sales, chosen, lookups=lookups)
+            return readers.preview(sales, chosen, lookups=lookups, scratch=folder)
     except Exception as error:
         log_fault(error, "A preview")
         return Preview(chosen, error=UNEXPECTED)

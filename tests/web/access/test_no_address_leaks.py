@@ -3,6 +3,7 @@
 import http.client
 import re
 import uuid
+from copy import deepcopy
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
@@ -32,6 +33,8 @@ from thudsweb.streams import services as streams
 # In every name, item and order of the first user, and in no address.
 SECRET = "zanzibar"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+# What some pages need before they show anything.
+QUERY = "?window=0&rank=1"
 REFUSALS = (401, 403, 404, 405, 422)
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
@@ -104,7 +107,7 @@ def stored_rows():
 
 def ask(client, method, address, rows=None, **body):
     """The status and the text of the answer. Whatever the request writes is undone, but must leave `rows` alone."""
-    statements = []
+    statements, cookies = [], deepcopy(client.cookies)
 
     def note(execute, sql, *rest):
         statements.append(sql)
@@ -120,6 +123,7 @@ def ask(client, method, address, rows=None, **body):
             now = stored_rows()
             assert all(now.get(key) == row for key, row in rows.items()), f"{method} {address} changed their data"
         transaction.set_rollback(True)
+    client.cookies = cookies  # one of the addresses signs the client out
     to_sign_in = response.get("Location", "").startswith("/account/sign-in/")
     return 401 if to_sign_in else response.status_code, content.decode(errors="replace") + str(response.headers)
 
@@ -141,7 +145,7 @@ def is_about_someone(route):
 def test_the_walk_finds_the_data_when_its_owner_asks(first):
     client, shown = signed_in(first.user), set()
     for route in set(routes()):
-        answers = [ask(client, "GET", address) for address in addresses(route, first.values)]
+        answers = [ask(client, "GET", address + QUERY) for address in addresses(route, first.values)]
         assert any(status != 404 for status, _ in answers) or not is_about_someone(route), route
         shown |= {route for _, text in answers if first.secrets.search(text)}
     assert {"", "api/datasets", "account/tokens/", "api/runs/<uuid:run_id>/windows"} <= shown
@@ -149,25 +153,28 @@ def test_the_walk_finds_the_data_when_its_owner_asks(first):
 
 @pytest.mark.parametrize("visitor", ["nobody", "second user", "second user's token"])
 def test_no_url_gives_or_changes_anothers_data(first, visitor):
-    second = None if visitor == "nobody" else User.objects.create_user("second")
+    second = User.objects.create_user("second")
+    client = signed_in(second if visitor == "second user" else None)
+    if visitor == "second user's token":
+        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(second, 'script')}"
+    assert client.get("/api/datasets").status_code == (401 if visitor == "nobody" else 200)
     for route, method in product(sorted(set(routes())), METHODS):
-        # A new client each time, since one of the addresses signs it out.
-        client = signed_in(second if visitor == "second user" else None)
-        if visitor == "second user's token":
-            client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(second, 'script')}"
         for address in addresses(route, first.values):
-            status, text = ask(client, method, address, first.rows, data="{}", content_type="application/json")
+            status, text = ask(client, method, address + QUERY, first.rows, data="{}", content_type="application/json")
             assert not first.secrets.search(text), f"{method} {address}"
             assert not [each for each in first.ids if each in text and each not in address], f"{method} {address}"
             assert status in REFUSALS or not is_about_someone(route), f"{method} {address} answered {status}"
+            if status == 405:
+                break
+    assert client.get("/api/datasets").status_code == (401 if visitor == "nobody" else 200)
 
 
 def test_anothers_ids_are_useless_in_queries_and_bodies(first, work_off):
     second = belongings("second", "own", work_off)
-    client = signed_in(second.user)
+    client, first.rows = signed_in(second.user), {key: row for key, row in stored_rows().items() if key in first.rows}
     own = second.values | {"dataset_id": [second.dataset.pk], "run_id": [second.run.pk], "kind": ["csv"]}
     named = [(name, each) for name in field_names() for each in (first.run.pk, first.dataset.pk)]
-    for route in sorted(set(routes()) - {"account/sign-out/"}):
+    for route in sorted(set(routes())):
         address = next(addresses(route, own))
         methods = [method for method in ("GET", "POST") if ask(client, method, address)[0] != 405]
         for method, pair in product(methods, named):
@@ -182,7 +189,7 @@ def test_a_share_link_opens_one_run_for_reading_and_nothing_else(first):
     for route, method in product(filter(is_about_someone, set(routes())), METHODS):
         for address in addresses(route, first.values):
             body = {"data": '{"pace": 1}', "content_type": "application/json"}
-            status, text = ask(client, method, f"{address}?share={first.run.share_token}", first.rows, **body)
+            status, text = ask(client, method, f"{address}{QUERY}&share={first.run.share_token}", first.rows, **body)
             assert first.till not in text
             if status not in REFUSALS:
                 assert method == "GET" and str(first.run.pk) in address, f"{method} {address} answered {status}"

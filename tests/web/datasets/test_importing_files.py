@@ -9,6 +9,7 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from tests.exports import AMBIGUOUS_DATES, HEADER, MARCH, PRICES, PRIVATE, UNPRICED, UNREADABLE
+from thudsweb.datasets.labels import without_flags
 from thudsweb.datasets.models import Dataset
 
 
@@ -28,8 +29,7 @@ def test_options_and_lookups_go_with_the_upload(api):
 
 def test_a_reviewed_upload_waits_and_tells_lookups_from_sales(api):
     dataset = api.upload({"prices.csv": PRICES, "lines.csv": UNPRICED}, review="true")
-    assert (dataset["status"], dataset["name"]) == ("needs_mapping", "lines.csv")
-    assert [file["lookup"] for file in dataset["files"]] == [True, False]
+    assert (dataset["status"], dataset["name"]) == ("needs_mapping", "lines.csv and 1 more")
     first = api.post(dataset, "preview").json()["baskets"][0]
     assert {item["name"]: item["value"] for item in first["items"]} == {"tea": 6, "jam": 4}
     assert api.remap(dataset)["total"] == 21
@@ -70,7 +70,6 @@ def test_an_unreadable_line_stops_the_import_until_it_is_skipped_and_accounted_f
         ({"march.csv": MARCH}, {"retruns": "drop"}, "retruns"),
         ({"march.csv": MARCH}, {"returns": "ignore"}, "must be one of"),
         ({"march.csv": MARCH}, {"header": "perhaps"}, "true or false"),
-        ({"march.csv": MARCH}, {"item": "Article"}, "Article"),
     ],
 )
 def test_a_bad_upload_gets_its_cause_and_leaves_nothing(api, on_disk, files, fields, cause):
@@ -115,3 +114,25 @@ def test_a_crash_in_the_reader_is_reported_without_what_it_quoted(api, monkeypat
     assert dataset["status"] == "failed"
     assert "RuntimeError" in caplog.text
     assert PRIVATE.decode() not in caplog.text + str(dataset)
+
+
+def test_a_wrong_column_can_be_corrected_without_sending_the_file_again(api):
+    dataset = api.upload({"march.csv": MARCH}, item="Article")
+    assert (dataset["status"], "Article" in dataset["error"]) == ("failed", True)
+    assert api.remap(dataset, item="Product")["total"] == 31.5
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("For other ways, give --returns net or drop.", "For other ways, change “Returns”."),
+        (
+            "To change that, give --discount-as, or --discount ''.",
+            "To change that, change “The discount is”, or “Discount”.",
+        ),
+        ("If it is a total, give it as --value.", "If it is a total, give it as “Line value”."),
+        ("'tea--price' is --not an item.", "'tea--price' is --not an item."),
+    ],
+)
+def test_notes_name_the_pages_controls(said, shown):
+    assert without_flags(said) == shown

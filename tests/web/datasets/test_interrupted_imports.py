@@ -1,6 +1,7 @@
 """Lost messages, dead workers, a full disk, and a user who does not wait."""
 
 import errno
+import os
 from datetime import timedelta
 
 import pytest
@@ -122,3 +123,12 @@ def test_an_upload_made_while_redis_is_down_is_imported_when_it_is_back(cluster)
     assert cluster.get(address)["status"] == "importing"
     cluster.redis.start()
     assert outcome(cluster, address)["total"] == 31.5
+
+
+def test_what_a_killed_web_process_was_receiving_is_removed_later(api, settings):
+    left, arriving = (settings.FILE_UPLOAD_TEMP_DIR / name for name in ("upload-left", "upload-arriving"))
+    left.mkdir()
+    arriving.mkdir()
+    os.utime(left, (0, 0))
+    tasks.recover()
+    assert list(settings.FILE_UPLOAD_TEMP_DIR.iterdir()) == [arriving]
