@@ -2,12 +2,13 @@
 
 import os
 import secrets
-import tempfile
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import dj_database_url
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
 
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
@@ -30,6 +31,22 @@ def names(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
 
 
+def url(name: str, *schemes: str) -> str:
+    text = os.environ.get(name, "").strip()
+    if text and not text.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ImproperlyConfigured(f"{name} must start with {schemes[0]}://.")
+    return text
+
+
+def database(folder: Path) -> dict[str, Any]:
+    if not (text := url("DATABASE_URL", "postgres", "postgresql", "sqlite")):
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "thuds.sqlite3"}
+    try:
+        return dict(dj_database_url.parse(text))
+    except ValueError:
+        raise ImproperlyConfigured("DATABASE_URL cannot be read. Percent-encode any symbols in its password.") from None
+
+
 def data_folder() -> Path:
     folder = Path(os.environ.get("THUDS_HOME") or platformdirs.user_data_dir("thudsweb")).expanduser().resolve()
     try:
@@ -45,10 +62,9 @@ def secret_key(folder: Path) -> str:
     if key := os.environ.get("THUDS_SECRET_KEY"):
         return key
     file = folder / "secret-key"
-    if not file.exists():
-        # Of several processes that start together one link succeeds, and none reads a half-written key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            os.link(draft.name, file)
-    return file.read_text().strip()
+    # The server and its workers may start together.
+    with FileLock(folder / "secret-key.lock"):
+        if not (file.exists() and file.stat().st_size):
+            file.touch(mode=0o600)
+            file.write_text(secrets.token_urlsafe(50))
+        return file.read_text().strip()

@@ -28,6 +28,8 @@ def serve(host: str, port: int, open_browser: bool) -> int:
     name = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
     os.environ.update(THUDS_LOOPBACK=str(int(bound.is_loopback)), THUDS_BOUND_HOST=name)
     _set_up_django()
+    if settings.THUDS_TLS and not settings.THUDS_PROXIES:
+        raise ImproperlyConfigured("THUDS_TLS needs THUDS_PROXIES: the address of the proxy that speaks HTTPS.")
     only_server = FileLock(settings.THUDS_HOME / "serve.lock")
     if not settings.REDIS_URL:
         try:
@@ -37,6 +39,7 @@ def serve(host: str, port: int, open_browser: bool) -> int:
                 f"Another thuds serve is using {settings.THUDS_HOME}. Stop it, or give this one its own THUDS_HOME."
             ) from None
     _migrate()
+    _remove_abandoned_uploads()
 
     url = f"http://{name}:{port}/"
     print(f"thudsweb is at {url}  (data in {settings.THUDS_HOME}; Ctrl+C stops it)", file=sys.stderr)
@@ -72,6 +75,8 @@ def manage_users(arguments: list[str]) -> int:
 
 def _set_up_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "thudsweb.settings")
+    # Celery would run Django's checks, and so load every view, in each worker.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     django.setup()
 
 
@@ -112,6 +117,10 @@ def _is_migrated() -> bool:
 def _migrate() -> None:
     try:
         with FileLock(settings.THUDS_HOME / "migrate.lock"):
+            if connection.vendor == "sqlite" and not connection.introspection.table_names():
+                # Deleting a run then gives its room back to the disk.
+                with connection.cursor() as cursor:
+                    cursor.executescript("PRAGMA auto_vacuum = FULL; VACUUM")
             if not _is_migrated():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except OperationalError as error:
@@ -131,6 +140,14 @@ def _wait_for_migrations() -> None:
         if reason != said:
             log.info("Waiting for the database: %s", said := reason)
         time.sleep(0.5)
+
+
+def _remove_abandoned_uploads() -> None:
+    """A killed server leaves its temporary files. Recent ones may be another server's."""
+    for file in settings.THUDS_HOME.glob("tmp/*.upload*"):
+        with suppress(FileNotFoundError):
+            if time.time() - file.stat().st_mtime > 3600:
+                file.unlink()
 
 
 def _explain_accounts() -> None:

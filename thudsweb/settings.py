@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from thudsweb import environment
@@ -18,7 +17,7 @@ THUDS_MAX_UPLOAD = environment.number("THUDS_MAX_UPLOAD_MB", 2048) << 20
 THUDS_MIN_FREE = environment.number("THUDS_MIN_FREE_MB", 64) << 20
 THUDS_KEEP_WINDOWS = environment.number("THUDS_KEEP_WINDOWS", 5000)
 THUDS_METRICS_TOKEN = os.environ.get("THUDS_METRICS_TOKEN", "")
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
 
 # Who may connect
 
@@ -122,9 +121,7 @@ USE_I18N = False
 # Storage, queue and pushes
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": THUDS_HOME / "thuds.sqlite3"}
-if _url := os.environ.get("DATABASE_URL"):
-    _database = dict(dj_database_url.parse(_url))
+_database = environment.database(THUDS_HOME)
 _options = _database.setdefault("OPTIONS", {})
 _database["CONN_HEALTH_CHECKS"] = True
 if _database["ENGINE"].endswith("sqlite3"):

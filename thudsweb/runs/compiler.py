@@ -19,6 +19,7 @@ from miner.query import Query
 
 log = logging.getLogger(__name__)
 
+_PACKAGE = Path(miner.__file__).parent
 _loaded: set[str] = set()
 _locks = {engine: threading.Lock() for engine in ENGINES}
 
@@ -35,7 +36,9 @@ def load(engine: str) -> None:
         if not is_compiled(engine):
             log.info("Compiling the %s engine. This happens once.", engine)
             # If the child fails, the warm-up below meets the same error and reports it.
-            subprocess.run([sys.executable, "-P", "-m", __name__, engine], capture_output=True, check=False)
+            subprocess.run(
+                [sys.executable, "-m", __name__, engine], cwd=_PACKAGE.parent, capture_output=True, check=False
+            )
         from miner.driver import warm_up
 
         warm_up(engine)
@@ -49,9 +52,8 @@ def load_in_background() -> None:
 @cache
 def _marker(engine: str) -> Path:
     """A file beside numba's cache that says that this release's kernels are in it."""
-    package = Path(miner.__file__).parent
-    sources = b"".join(source.read_bytes() for source in sorted(package.rglob("*.py")))
-    digest = hashlib.sha256(f"{package} {sys.version} {version('numba')}".encode() + sources).hexdigest()[:16]
+    sources = b"".join(source.read_bytes() for source in sorted(_PACKAGE.rglob("*.py")))
+    digest = hashlib.sha256(f"{_PACKAGE} {sys.version} {version('numba')}".encode() + sources).hexdigest()[:16]
     return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("thudsweb")) / f"{engine}-{digest}"
 
 

@@ -30,7 +30,7 @@ NOTICES = {
     "no-worker": "No worker is running, so work is waiting. Nothing is lost; it goes on by itself when a worker "
     "starts (thuds worker).",
     "no-database": "The server cannot use its database just now. Nothing is lost; try again in a moment.",
-    "compiling": "Compiling the mining engine for this machine. This happens once; the run starts by itself.",
+    "compiling": "Compiling the mining engine for this machine. This happens once, and runs start by themselves.",
 }
 
 

@@ -11,7 +11,6 @@ from uuid import UUID
 import orjson
 from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
-from django.db import Error as DatabaseError
 from redis import RedisError
 
 from thudsweb.runs import events
@@ -88,7 +87,7 @@ class Relay:
             rested = time.monotonic() + SHORTEST_GAP
             try:
                 self._latest = await self._update()
-            except DatabaseError as error:
+            except Exception as error:
                 log.warning("run %s: cannot be read for its viewers: %s", self._run_id, error)
             else:
                 for ready in viewers:

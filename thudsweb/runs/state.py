@@ -2,8 +2,17 @@
 
 from typing import Any
 
-from thudsweb.runs import conditions
+from django.conf import settings
+
+from miner.query import Query
+from thudsweb.runs import compiler, conditions
 from thudsweb.runs.models import Run
+
+
+def server_notice() -> str | None:
+    """What would hold a new run up, in plain words."""
+    compiling = not settings.REDIS_URL and not compiler.is_compiled(Query().engine)
+    return conditions.NOTICES.get(conditions.trouble() or ("compiling" if compiling else ""))
 
 
 def describe(run: Run) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from miner.query import Query
+from tests.deployment import until
 from tests.windows import answers, library_answers
 from thudsweb.runs import leases, services, shelf, slices, sources, tasks, windows
 from thudsweb.runs.leases import Lease, LeaseLost, Mined
@@ -143,8 +144,7 @@ def test_a_full_database_holds_the_run_and_says_so(user, dataset, work_off, ledg
 def test_an_endless_run_keeps_its_newest_windows_and_no_worker(work_off, user, settings, short_slices):
     settings.THUDS_KEEP_WINDOWS = 3
     run = services.start(user, *create_demo(user))
-    while len(shown(run)) < 3 or run.first_window < 2:
-        work_off(most=1)
+    until(lambda: work_off(most=1) or (shown(run) and run.first_window == 2))
     assert [window["window"] for window in shown(run)] == [2, 3, 4]
     assert run.windows.count() == 3
     assert (run.status, run.ranges.get().leased_until) == ("running", None)
