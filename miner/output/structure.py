@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import east_asian_width
 
 from miner.amounts import Amount, amount
 from miner.catalog import Catalog
+from miner.output import layers
 from miner.output.words import money
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ SMALL_NODES, SMALL_WIDTH = 40, 1250
 
 _LETTER_WIDTH, _LINE_HEIGHT, _PADDING, _MARGIN, _BESIDE = 7.3, 16, 7, 4, 10
 _TITLE_LETTERS, _BOX_BATCHES, _HOVER_BATCHES, _HOVER_ITEMS = 26, 4, 12, 30
-_SWEEPS = 4
 
 
 class Field(NamedTuple):
@@ -49,6 +48,7 @@ class Edge(NamedTuple):
     parent: int
     child: int
     path: str  # in SVG
+    reach: float = 0  # how far to the right its waypoints go
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Picture:
 
     @property
     def width(self) -> float:
-        return max(box.x + box.width for box in self.boxes) + _MARGIN
+        return max([box.x + box.width for box in self.boxes] + [edge.reach for edge in self.edges]) + _MARGIN
 
     @property
     def height(self) -> float:
@@ -84,37 +84,55 @@ class Picture:
 
 
 def picture(structure: "Structure", catalog: Catalog, scale: int) -> Picture:
-    is_tree = structure.kind == "tree"
-    parents = [(), *(tuple(parent + 1 for parent in node.parents) or (0,) for node in structure.nodes)]
-    levels = _levels(parents)
-    slots = _tree_slots(parents) if is_tree else _lattice_slots(parents, levels)
     boxes = [Box("root", [], [])]
     for node in structure.nodes:
         names = _names(node, catalog)
         boxes.append(Box(_title(names), names, _fields(node, scale)))
+    parents = [(), *(tuple(parent + 1 for parent in node.parents) or (0,) for node in structure.nodes)]
+    is_tree = structure.kind == "tree"
 
-    _fill(boxes, lambda box: map(_by_batch, box.fields))
-    sideways = len(boxes) - 1 > SMALL_NODES or (max(slots) + 1) * (boxes[-1].width + _BESIDE) > SMALL_WIDTH
-    if sideways:
-        _fill(boxes, lambda box: (money(field.total) for field in box.fields[:1]))
-    width, height = boxes[-1].width, boxes[-1].height
-    # A lattice's lines cross, so they need more room.
-    between = 26 if is_tree else 110 if sideways else 56
+    if len(structure.nodes) == structure.size <= SMALL_NODES:
+        _fill(boxes, lambda box: map(_by_batch, box.fields))
+        small = Picture(structure.kind, structure.size, False, boxes, _downwards(boxes, parents, is_tree))
+        if small.width <= SMALL_WIDTH:
+            return small
+    _fill(boxes, lambda box: (f"{field.name} {money(field.total)}" for field in box.fields[:1]))
+    return Picture(structure.kind, structure.size, True, boxes, _sideways(boxes, parents, is_tree))
+
+
+def _downwards(boxes: list[Box], parents: layers.Parents, is_tree: bool) -> list[Edge]:
+    """Place the boxes in rows. A line that skips a row passes through a gap in it, never behind a box."""
+    routed = layers.with_waypoints(parents)
+    slots = layers.tree_slots(parents) if is_tree else layers.lattice_slots(routed.parents, routed.levels)
+    root, width, height, between = boxes[0], boxes[-1].width, boxes[-1].height, 26 if is_tree else 56
+    middles = [round(_MARGIN + slot * (width + _BESIDE) + width / 2) for slot in slots]
+    tops = [_MARGIN + max(level * (height + between) - height + root.height, 0) for level in routed.levels]
+    for box, middle, top in zip(boxes, middles, tops, strict=False):
+        box.x, box.y = middle - box.width / 2, top
+
+    def edge(parent: int, child: int, waypoints: list[int]) -> Edge:
+        passes = "".join(f"L{middles[point]} {tops[point]}v{height}" for point in waypoints)
+        path = f"M{middles[parent]} {tops[parent] + boxes[parent].height}{passes}L{middles[child]} {tops[child]}"
+        return Edge(parent, child, path, max((middles[point] for point in waypoints), default=0))
+
+    return [edge(*ends, waypoints) for ends, waypoints in routed.routes.items()]
+
+
+def _sideways(boxes: list[Box], parents: layers.Parents, is_tree: bool) -> list[Edge]:
+    """Place the boxes in columns, so that a broad structure scrolls down the page."""
+    levels = layers.levels(parents)
+    slots = layers.tree_slots(parents) if is_tree else layers.lattice_slots(parents, levels)
+    root, width, height, between = boxes[0], boxes[-1].width, boxes[-1].height, 40 if is_tree else 110
     for box, level, slot in zip(boxes, levels, slots, strict=True):
-        if sideways:
-            x, y = level * (width + between) - (width - boxes[0].width), slot * (height + _BESIDE)
-        else:
-            x, y = slot * (width + _BESIDE), level * (height + between) - (height - boxes[0].height)
-        if level == 0:
-            x, y = (0, y + (height - box.height) / 2) if sideways else (x + (width - box.width) / 2, 0)
-        box.x, box.y = round(x + _MARGIN), round(y + _MARGIN)
+        box.x = _MARGIN + max(level * (width + between) - width + root.width, 0)
+        box.y = round(_MARGIN + slot * (height + _BESIDE) + (height - box.height) / 2)
 
-    edges = [
-        Edge(parent, child, _path(boxes[parent], boxes[child], sideways))
-        for child, above in enumerate(parents)
-        for parent in above
-    ]
-    return Picture(structure.kind, structure.size, sideways, boxes, edges)
+    def path(parent: Box, child: Box) -> str:
+        x, y, end_y = parent.x + parent.width, parent.y + parent.height / 2, child.y + child.height / 2
+        bend = (x + child.x) / 2
+        return f"M{x} {y}C{bend} {y} {bend} {end_y} {child.x} {end_y}"
+
+    return [Edge(up, down, path(boxes[up], boxes[down])) for down, above in enumerate(parents) for up in above]
 
 
 def _fill(boxes: list[Box], lines: Callable[[Box], Iterable[str]]) -> None:
@@ -130,55 +148,6 @@ def _fill(boxes: list[Box], lines: Callable[[Box], Iterable[str]]) -> None:
 
 def _letters(text: str) -> int:
     return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
-
-
-def _path(parent: Box, child: Box, sideways: bool) -> str:
-    if not sideways:
-        return f"M{parent.x + parent.width / 2} {parent.y + parent.height}L{child.x + child.width / 2} {child.y}"
-    x, y, end_y = parent.x + parent.width, parent.y + parent.height / 2, child.y + child.height / 2
-    bend = (x + child.x) / 2
-    return f"M{x} {y}C{bend} {y} {bend} {end_y} {child.x} {end_y}"
-
-
-def _levels(parents: list[tuple[int, ...]]) -> list[int]:
-    levels: list[int] = []
-    for above in parents:
-        levels.append(max((levels[parent] + 1 for parent in above), default=0))
-    return levels
-
-
-def _tree_slots(parents: list[tuple[int, ...]]) -> list[float]:
-    """Each leaf has a slot of its own, and a parent stands midway over its children."""
-    leaves = [0] * len(parents)
-    for node in reversed(range(len(parents))):
-        leaves[node] = leaves[node] or 1
-        for parent in parents[node]:
-            leaves[parent] += leaves[node]
-    slots, free = [(leaves[0] - 1) / 2], [0]
-    for node, (parent,) in enumerate(parents[1:], 1):
-        free.append(free[parent])
-        slots.append(free[parent] + (leaves[node] - 1) / 2)
-        free[parent] += leaves[node]
-    return slots
-
-
-def _lattice_slots(parents: list[tuple[int, ...]], levels: list[int]) -> list[float]:
-    """Each level is sorted by the mean place of its nodes' neighbours, which untangles most lines."""
-    rows, neighbours = defaultdict(list), defaultdict(list)
-    for node, above in enumerate(parents):
-        rows[levels[node]].append(node)
-        for parent in above:
-            neighbours[node].append(parent)
-            neighbours[parent].append(node)
-    breadth = max(map(len, rows.values()))
-    slots = [0.0] * len(parents)
-    for sweep in range(_SWEEPS + 1):
-        for row in rows.values():
-            if sweep and len(row) > 1:
-                row.sort(key=lambda node: fmean(slots[other] for other in neighbours[node]))
-            for place, node in enumerate(row):
-                slots[node] = (place + 0.5) * breadth / len(row) - 0.5
-    return slots
 
 
 def _names(node: "StructureNode", catalog: Catalog) -> list[str]:
@@ -203,5 +172,5 @@ def _fields(node: "StructureNode", scale: int) -> list[Field]:
 
 def _by_batch(field: Field) -> str:
     if 1 < len(field.batches) <= _BOX_BATCHES:
-        return f"{field.name} ({', '.join(map(str, field.batches))})"
+        return f"{field.name} ({', '.join(money(value).replace(',', '') for value in field.batches)})"
     return f"{field.name} {money(field.total)}"

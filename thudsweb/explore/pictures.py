@@ -12,6 +12,7 @@ from miner.errors import MinerError, OverBudget
 from miner.output.structure import Picture, picture
 from miner.query import STRATEGIES, Query
 from thudsweb.explore import stored
+from thudsweb.runs import compiler
 from thudsweb.runs.models import Run
 
 KINDS = {"tree": "HUDS-tree", "lattice": "Subset-Lattice"}
@@ -79,5 +80,6 @@ def _build(run: Run, window: int, query: Query, nodes: int) -> Picture | str:
     batches = [Batch(log.baskets.slice(*cut)) for cut in pairwise(stretch.cuts[first : first + stretch.width + 1])]
     if any(batch.baskets.values.min(initial=0) < 0 for batch in batches):
         return "The papers' structures cannot hold negative values, and this window has some."
+    compiler.load(query.engine)
     structure = Driver(query, log.catalog, log.scale).structure(batches, nodes)
     return picture(structure, log.catalog, log.scale) if structure else "This engine keeps nothing to draw."

@@ -34,7 +34,7 @@ VARIANTS = {name: Variant(info.title, info.suits, name) for name, info in ENGINE
     "thuds-i": Variant("T-HUDS_I", "Does not raise the threshold in phase II.", without="verify"),
     "thuds-1": Variant("T-HUDS_1", "Without maxUtilList.", without="max-util"),
     "thuds-2": Variant("T-HUDS_2", "Without MIUList.", without="miu"),
-    "thuds-3": Variant("T-HUDS_3", "Without the last window's top k.", without="last-window"),
+    "thuds-3": Variant("T-HUDS_3", "Without minTopKUtil, from the last window.", without="last-window"),
     "thuds-u": Variant("T-HUDS_U", "Prunes with UP-Growth's estimate.", estimate="up-growth"),
     "thuds-twu": Variant("T-HUDS with TWU", "Prunes by whole-basket value.", estimate="twu"),
 }

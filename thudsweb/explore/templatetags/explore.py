@@ -13,6 +13,7 @@ from thudsweb.runs.models import Run
 
 # Past this length a link names a row by its rank, to stay within what servers accept.
 _LONGEST_QUERY = 1500
+_LONGEST_LIST = 400
 
 register = template.Library()
 for _filter in (words.money, words.percent, words.lift, words.listed, figures.period):
@@ -27,6 +28,13 @@ def part_of(part: Amount, whole: Amount) -> str:
 @register.filter
 def in_force(run: Run) -> list[str]:
     return [limits.goal(run.query, stored.measure_of(run)), *limits.in_force(run.query, stored.catalog_of(run))]
+
+
+@register.filter
+def dated_windows(run: Run) -> list[dict[str, Any]]:
+    """The summaries of a run in calendar batches, if they are few enough to choose from a list."""
+    indexes = range(run.first_window, run.next_window)
+    return stored.summaries_of(run, indexes) if run.query.span and len(indexes) <= _LONGEST_LIST else []
 
 
 @register.filter
