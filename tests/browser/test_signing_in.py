@@ -35,3 +35,4 @@ def test_a_new_member_signs_in_uploads_and_makes_a_token(page):
         page.locator("nav summary").click()
         page.get_by_role("button", name="Sign out").click()
         expect(page.locator("h1")).to_have_text("Sign in")
+        page.close()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 
 from miner.amounts import to_json
 from miner.errors import InputError
@@ -20,11 +20,13 @@ from thudsweb.datasets.receiving import FLAGS, receive
 
 router = Router(tags=["datasets"])
 
+Text = Annotated[str, Field(max_length=1000)]
+
 
 class Mapping(Schema, extra="forbid"):
     """Reading options by name, and the ids of the files that are lookup tables. What is left out is guessed."""
 
-    options: dict[str, Any] = {}
+    options: dict[Text, Text | int | bool | list[Text | int] | None] = {}
     lookups: list[str] | None = None
 
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from miner import readers
@@ -42,7 +42,7 @@ def run(job_id: str) -> None:
             raise InputError(GAVE_UP)
         with _Heartbeat(job) as heartbeat:
             _import(job, folder, heartbeat)
-    except (Cancelled, DatabaseError) as error:
+    except (Cancelled, OperationalError, InterfaceError) as error:
         # A cancelled import is owed nothing, and the sweep sends any other again once its lease has run out.
         log.info("dataset=%s import interrupted: %s", dataset_id, type(error).__name__)
     except InputError as error:
@@ -125,7 +125,7 @@ def _stop(job: Import, problem: InputError) -> bool:
             owed.status, owed.question = Dataset.Status.NEEDS_MAPPING, problem.to_dict()
             owed.save()
         else:
-            owed.error = without_flags(str(problem))
+            owed.error = without_flags(str(problem)).replace("\0", "")
             owed.settle(Dataset.Status.FAILED)
     log.info("dataset=%s import stopped: %s", job.dataset_id, type(problem).__name__)
     return True

@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 LEFT_OUT = "left-out.csv"
 
 
+class Encoder(DjangoJSONEncoder):
+    """PostgreSQL refuses a NUL, which a label or a column's name may hold."""
+
+    def encode(self, o: Any) -> str:
+        return super().encode(o).replace("\\u0000", "\\ufffd")
+
+
 class Dataset(models.Model):
     """Baskets that runs can mine: read from files, or arriving on a stream."""
 
@@ -43,12 +50,16 @@ class Dataset(models.Model):
 
     # What new runs mine, and its headline figures. Both stay as they are until a later import has succeeded.
     current = models.ForeignKey("LedgerVersion", models.SET_NULL, null=True, related_name="+")
-    summary = models.JSONField(default=dict)
+    summary = models.JSONField(default=dict, encoder=Encoder)
 
     # How the files are to be read next, and what stopped the last attempt.
-    options = models.JSONField(default=dict, help_text="ReadOptions.to_dict(): the user's choices, without guesses.")
-    lookups = models.JSONField(default=list, help_text="The ids of the uploads that are lookup tables.")
-    question = models.JSONField(null=True)
+    options = models.JSONField(
+        default=dict, encoder=Encoder, help_text="ReadOptions.to_dict(): the user's choices, without guesses."
+    )
+    lookups = models.JSONField(
+        default=list, encoder=Encoder, help_text="The ids of the uploads that are lookup tables."
+    )
+    question = models.JSONField(null=True, encoder=Encoder)
     error = models.TextField(blank=True)
 
     class Meta:
@@ -95,12 +106,12 @@ class LedgerVersion(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     replaced = models.DateTimeField(null=True, db_index=True)
 
-    options = models.JSONField(default=dict)
-    lookups = models.JSONField(default=list)
-    mapping = models.JSONField(default=dict, help_text="The options with the guesses filled in.")
-    reconciliation = models.JSONField(null=True, encoder=DjangoJSONEncoder)
-    notes = models.JSONField(default=list)
-    profile = models.JSONField(default=dict)
+    options = models.JSONField(default=dict, encoder=Encoder)
+    lookups = models.JSONField(default=list, encoder=Encoder)
+    mapping = models.JSONField(default=dict, encoder=Encoder, help_text="The options with the guesses filled in.")
+    reconciliation = models.JSONField(null=True, encoder=Encoder)
+    notes = models.JSONField(default=list, encoder=Encoder)
+    profile = models.JSONField(default=dict, encoder=Encoder)
 
     @property
     def folder(self) -> Path:

@@ -4,22 +4,21 @@ import http.client
 import re
 import uuid
 from copy import deepcopy
+from functools import cache
 from itertools import product
-from pathlib import Path
 from types import SimpleNamespace
-from urllib.parse import urlencode
 
 import pytest
 from asgiref.sync import async_to_sync
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.http import QueryDict
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-import thudsweb
 from miner.examples import EXAMPLES
 from miner.query import Query
 from tests.deployment import PATIENCE, Deployment
@@ -38,6 +37,8 @@ QUERY = "?window=0&rank=1"
 REFUSALS = (401, 403, 404, 405, 422)
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
+openapi = cache(lambda: api.get_openapi_schema())
+
 
 def routes(patterns=None, prefix=""):
     for pattern in get_resolver().url_patterns if patterns is None else patterns:
@@ -53,15 +54,21 @@ def addresses(route, values):
         yield "/" + PARAMETER.sub(lambda match, filled=filled: filled[match[1]], route)
 
 
-def field_names():
-    """Every name by which a view or an operation takes a value from a query or a form."""
-    source = "".join(path.read_text() for path in Path(thudsweb.__file__).parent.rglob("*.py"))
-    names = set(re.findall(r'(?:GET|POST)(?:\.get(?:list)?\(|\[)"(\w+)"', source))
-    for operations in api.get_openapi_schema()["paths"].values():
-        for operation in operations.values():
-            names |= {each["name"] for each in operation["parameters"] if each["in"] == "query"}
-    assert {"from", "other", "dataset", "run"} <= names
-    return sorted(names)
+def fields_read(client, method, address):
+    """The names that this address looks for in its query or its form."""
+    names = set()
+
+    def noting(read):
+        return lambda fields, name, *rest, **more: (names.add(name), read(fields, name, *rest, **more))[1]
+
+    with pytest.MonkeyPatch.context() as patch:
+        for way in ("__getitem__", "__contains__", "getlist"):
+            patch.setattr(QueryDict, way, noting(getattr(QueryDict, way)))
+        ask(client, method, address + QUERY)
+    for path, operations in openapi()["paths"].items():
+        if re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), address) and method.lower() in operations:
+            names |= {each["name"] for each in operations[method.lower()]["parameters"] if each["in"] == "query"}
+    return names
 
 
 def belongings(name, label, work_off):
@@ -148,7 +155,9 @@ def test_the_walk_finds_the_data_when_its_owner_asks(first):
         answers = [ask(client, "GET", address + QUERY) for address in addresses(route, first.values)]
         assert any(status != 404 for status, _ in answers) or not is_about_someone(route), route
         shown |= {route for _, text in answers if first.secrets.search(text)}
-    assert {"", "api/datasets", "account/tokens/", "api/runs/<uuid:run_id>/windows"} <= shown
+    assert {"", "api/datasets", "account/tokens/", "api/runs/ID/windows"} <= {
+        PARAMETER.sub("ID", each) for each in shown
+    }
 
 
 @pytest.mark.parametrize("visitor", ["nobody", "second user", "second user's token"])
@@ -173,14 +182,15 @@ def test_anothers_ids_are_useless_in_queries_and_bodies(first, work_off):
     second = belongings("second", "own", work_off)
     client, first.rows = signed_in(second.user), {key: row for key, row in stored_rows().items() if key in first.rows}
     own = second.values | {"dataset_id": [second.dataset.pk], "run_id": [second.run.pk], "kind": ["csv"]}
-    named = [(name, each) for name in field_names() for each in (first.run.pk, first.dataset.pk)]
-    for route in sorted(set(routes())):
+    tried = set()
+    for route, method in product(sorted(set(routes())), ("GET", "POST")):
         address = next(addresses(route, own))
-        methods = [method for method in ("GET", "POST") if ask(client, method, address)[0] != 405]
-        for method, pair in product(methods, named):
-            form = {"data": urlencode([pair]), "content_type": "application/x-www-form-urlencoded"}
-            _, text = ask(client, method, f"{address}?{urlencode([pair])}", first.rows, **form)
-            assert not first.secrets.search(text), f"{method} {address} with {pair}"
+        for name, theirs in product(fields_read(client, method, address), (first.run.pk, first.dataset.pk)):
+            form = {"data": f"{name}={theirs}", "content_type": "application/x-www-form-urlencoded"}
+            _, text = ask(client, method, f"{address}?{name}={theirs}", first.rows, **form)
+            assert not first.secrets.search(text), f"{method} {address} with {name}"
+            tried.add(name)
+    assert {"from", "other", "dataset", "run"} <= tried
     assert client.post("/api/runs", {"dataset": first.dataset.pk}, "application/json").status_code in (404, 422)
 
 

@@ -136,3 +136,10 @@ def test_a_wrong_column_can_be_corrected_without_sending_the_file_again(api):
 )
 def test_notes_name_the_pages_controls(said, shown):
     assert without_flags(said) == shown
+
+
+@pytest.mark.parametrize("options", [{"item": "\ud800"}, {"item": {"a": 1}}, {"item": True}, {"header": "no"}, []])
+def test_an_impossible_mapping_is_refused(api, options):
+    dataset = api.upload({"march.csv": MARCH})
+    assert [api.post(dataset, action, options=options).status_code for action in ("preview", "import")] == [422, 422]
+    assert api.get(dataset) == dataset

@@ -1,10 +1,11 @@
 import uuid
 
-import django.core.serializers.json
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import thudsweb.datasets.models
 
 
 class Migration(migrations.Migration):
@@ -42,15 +43,24 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
-                ("summary", models.JSONField(default=dict)),
+                ("summary", models.JSONField(default=dict, encoder=thudsweb.datasets.models.Encoder)),
                 (
                     "options",
                     models.JSONField(
-                        default=dict, help_text="ReadOptions.to_dict(): the user's choices, without guesses."
+                        default=dict,
+                        encoder=thudsweb.datasets.models.Encoder,
+                        help_text="ReadOptions.to_dict(): the user's choices, without guesses.",
                     ),
                 ),
-                ("lookups", models.JSONField(default=list, help_text="The ids of the uploads that are lookup tables.")),
-                ("question", models.JSONField(null=True)),
+                (
+                    "lookups",
+                    models.JSONField(
+                        default=list,
+                        encoder=thudsweb.datasets.models.Encoder,
+                        help_text="The ids of the uploads that are lookup tables.",
+                    ),
+                ),
+                ("question", models.JSONField(encoder=thudsweb.datasets.models.Encoder, null=True)),
                 ("error", models.TextField(blank=True)),
                 (
                     "owner",
@@ -88,12 +98,19 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("replaced", models.DateTimeField(db_index=True, null=True)),
-                ("options", models.JSONField(default=dict)),
-                ("lookups", models.JSONField(default=list)),
-                ("mapping", models.JSONField(default=dict, help_text="The options with the guesses filled in.")),
-                ("reconciliation", models.JSONField(encoder=django.core.serializers.json.DjangoJSONEncoder, null=True)),
-                ("notes", models.JSONField(default=list)),
-                ("profile", models.JSONField(default=dict)),
+                ("options", models.JSONField(default=dict, encoder=thudsweb.datasets.models.Encoder)),
+                ("lookups", models.JSONField(default=list, encoder=thudsweb.datasets.models.Encoder)),
+                (
+                    "mapping",
+                    models.JSONField(
+                        default=dict,
+                        encoder=thudsweb.datasets.models.Encoder,
+                        help_text="The options with the guesses filled in.",
+                    ),
+                ),
+                ("reconciliation", models.JSONField(encoder=thudsweb.datasets.models.Encoder, null=True)),
+                ("notes", models.JSONField(default=list, encoder=thudsweb.datasets.models.Encoder)),
+                ("profile", models.JSONField(default=dict, encoder=thudsweb.datasets.models.Encoder)),
                 (
                     "dataset",
                     models.ForeignKey(
