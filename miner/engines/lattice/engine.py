@@ -3,6 +3,7 @@
 from time import perf_counter
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from miner.baskets import Baskets, Int64s, offsets
@@ -67,7 +68,7 @@ class LatticeEngine:
         utilities[counts < goal.min_baskets] = 0
         if len(goal.required):
             utilities[_sums(np.isin(nodes.items, goal.required), nodes.starts) < len(goal.required)] = 0
-        leaders = Baskets(offsets(kept)[nodes.starts], nodes.items[kept], nodes.values[kept])
+        leaders = Baskets(offsets(kept.view(np.int8))[nodes.starts], nodes.items[kept], nodes.values[kept])
         whole = np.diff(leaders.starts) == sizes
         return leaders, utilities, np.flatnonzero(whole & (sizes >= goal.min_items) & (sizes <= goal.max_items))
 
@@ -84,5 +85,5 @@ def _descend_all(leaders: Baskets, utilities: Int64s, order: Int64s, pool: Pool,
         if utilities[node] < threshold(pool) or pool.signal[STOP]:
             return place
         low, high = leaders.starts[node], leaders.starts[node + 1]
-        descend(pool, descent, goal, leaders.items[low:high], leaders.values[low:high], np.int64(0))
+        descend(pool, descent, goal, leaders.items[low:high], leaders.values[low:high], int64(0))  # type: ignore[arg-type]
     return len(order)

@@ -6,7 +6,7 @@ one at depth `d` is made of the items whose `levels` entry is at least `d`, and 
 
 from typing import NamedTuple
 
-import numpy as np
+from numba import int64
 
 from miner.baskets import Baskets, Int32s, Int64s
 from miner.budget import STOP
@@ -39,7 +39,7 @@ def insert(graph: Graph, baskets: Baskets, slot: int, scratch: Scratch, signal: 
         elif depth == 0:
             for line in range(low, high):
                 scratch.worth[baskets.items[line]] = baskets.values[line]
-            _enter(graph, scratch, baskets.items[low:high], np.int64(ROOT))
+            _enter(graph, scratch, baskets.items[low:high], ROOT)
         elif frame.link != END:
             child = _next_relative(graph, scratch, frame)
             if child == END:
@@ -80,10 +80,10 @@ def _next_relative(graph: Graph, scratch: Scratch, frame: Record) -> int:
     signature = graph.nodes[frame.node].signature
     while frame.link != END:
         link = graph.links[frame.link]
-        frame.link, child = link.next, np.int64(link.node)
+        frame.link, child = link.next, int64(link.node)
         if link.signature & signature and _shared(graph, scratch, child, graph.states[0].depth):
             return child
-    return np.int64(END)
+    return END
 
 
 @step
@@ -102,7 +102,7 @@ def _enter(graph: Graph, scratch: Scratch, items: Int32s, parent: int) -> None:
     index = nodes[parent].first
     while index != END and nodes[parent].size != size:
         link = links[index]
-        index, child = link.next, np.int64(link.node)
+        index, child = link.next, int64(link.node)
         if link.signature & signature == signature and _shared(graph, scratch, child, depth) == size:
             parent, index = child, nodes[child].first  # case 4, subset
     frame = scratch.frames[depth]
@@ -135,7 +135,7 @@ def _record(graph: Graph, scratch: Scratch, top: int, slot: int) -> None:
     while waiting != END:
         node = nodes[waiting]
         graph.counts[slot, waiting] += 1
-        waiting = np.int64(node.other)
+        waiting = int64(node.other)
         for line in range(node.start, node.start + node.size):
             graph.values[slot, line] += scratch.worth[graph.items[line]]
         index = node.first

@@ -1,15 +1,17 @@
 """The lattice as flat arrays, and the steps that keep each node linked to its largest subsets and no others."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from numba import int64
 
 from miner.baskets import Int32s, Int64s
 from miner.kernels import kernel, step
 from miner.kernels.basics import Records, fields
 
 # The root stands for the set of all items. Node 0 and link 0 also end every list.
-ROOT = END = 0
+# A plain 0 would make numba compile its callees twice.
+ROOT = END = cast(int, np.int64(0))
 NODE = np.dtype(
     [
         ("start", np.int64),  # its items are `items[start:start + size]`, ascending
@@ -53,13 +55,13 @@ def adopt(graph: Graph, parent: int, child: int) -> bool:
     """Link a child, in place of any children inside it, unless it lies inside one of them. Needs one free link."""
     nodes, links, state = graph.nodes, graph.links, graph.states[0]
     signature = nodes[child].signature
-    previous, index = np.int64(END), np.int64(nodes[parent].first)
+    previous, index = END, int64(nodes[parent].first)
     while index != END:
         link = links[index]
-        following, shared = np.int64(link.next), link.signature & signature
-        if shared == signature and holds(graph, np.int64(link.node), child):
+        following, shared = int64(link.next), link.signature & signature
+        if shared == signature and holds(graph, int64(link.node), child):
             return False
-        if shared == link.signature and holds(graph, child, np.int64(link.node)):
+        if shared == link.signature and holds(graph, child, int64(link.node)):
             unlink(graph, parent, previous, index)
         else:
             previous = index
@@ -91,20 +93,20 @@ def prune(graph: Graph, largest_first: Int64s, counts: Int64s) -> None:
     nodes, links, state = graph.nodes, graph.links, graph.states[0]
     for index in largest_first:
         node = nodes[index]
-        parent = np.int64(node.other)
+        parent = int64(node.other)
         if index == ROOT or counts[index] != counts[parent]:
             link = node.first
             while link != END:
                 nodes[links[link].node].other = index
                 link = links[link].next
             continue
-        previous, found = np.int64(END), np.int64(nodes[parent].first)
+        previous, found = END, int64(nodes[parent].first)
         while links[found].node != index:
-            previous, found = found, np.int64(links[found].next)
+            previous, found = found, int64(links[found].next)
         unlink(graph, parent, previous, found)
         while node.first != END:
-            child = np.int64(links[node.first].node)
-            unlink(graph, index, np.int64(END), np.int64(node.first))
+            child = int64(links[node.first].node)
+            unlink(graph, index, END, int64(node.first))
             if adopt(graph, parent, child):
                 nodes[child].other = parent
         node.size, node.other, state.free_node = 0, state.free_node, index

@@ -3,6 +3,7 @@
 from time import perf_counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miner.baskets import Baskets, Int64s
 from miner.budget import Budget
@@ -52,20 +53,21 @@ class TreeEngine:
             self._mine(goal, TKU, lender)
             effort.thresholds["borrowed"] = lender.thresholds["phase-1"]
             effort.phases["borrow"] = perf_counter() - began
-        self._last, tree = self._mine(goal, self._method, effort)
-        self.tree, self._added_since = tree, 0
+        self._last, self._added_since = self._mine(goal, self._method, effort), 0
         return self._last, effort
 
     def structure(self, max_nodes: int) -> Structure:
-        return picture(self.tree, self._window.catalog.ranks(), max_nodes)
+        # With no search there is no threshold, so TKU's tree is drawn with all its items.
+        tree = self._up_tree(0, np.zeros(self._window.items, bool)) if self._method.rebuilds else self.tree
+        return picture(tree, self._window.catalog.ranks(), max_nodes)
 
-    def _mine(self, goal: Goal, method: Method, effort: Effort) -> tuple[Found, HudsTree]:
+    def _mine(self, goal: Goal, method: Method, effort: Effort) -> Found:
         window, baskets, began = self._window, self._window.baskets(), perf_counter()
         tree, bounds = self.tree, effort.thresholds
         if method.rebuilds:
             if "pairs" in method.strategies:
                 bounds["pairs"] = thresholds.pair_utility(baskets, goal)
-            tree = self._up_tree(baskets, goal, max([goal.floor, *bounds.values()]))
+            tree = self._up_tree(max([goal.floor, *bounds.values()]), goal.excluded)
             effort.phases["update"], began = perf_counter() - began, perf_counter()
         before = np.concatenate([layer.before for layer in tree.layers])
         verifier = Verifier(baskets, before, window.item_counts, window.longest)
@@ -76,7 +78,7 @@ class TreeEngine:
         found = self._grow_and_verify(growth, verifier, goal, "verify" in method.strategies, effort)
         effort.phases["phase-1"] = perf_counter() - began - effort.phases["phase-2"]
         effort.tree_nodes = tree.size
-        return found, tree
+        return found
 
     def _grow_and_verify(self, growth: Growth, verifier: Verifier, goal: Goal, rises: bool, effort: Effort) -> Found:
         pool = Pool.create(goal, self._window.longest, self._budget)
@@ -112,14 +114,15 @@ class TreeEngine:
             kept = window.size - self._added_since
             bounds["last-window"] = thresholds.min_top_k(self._last or Found.empty(), window.view(), kept, goal)
 
-    def _up_tree(self, baskets: Baskets, goal: Goal, least: int) -> HudsTree:
+    def _up_tree(self, least: int, excluded: NDArray[np.bool_]) -> HudsTree:
         """TKU's tree: only the items whose TWU reaches the threshold (DGU), in descending order of it."""
-        owners, worth, twu = baskets.owners(), np.zeros(baskets.size, np.int64), np.zeros(len(goal.excluded), np.int64)
+        baskets = self._window.baskets()
+        owners, worth, twu = baskets.owners(), np.zeros(baskets.size, np.int64), np.zeros(len(excluded), np.int64)
         np.add.at(worth, owners, baskets.values)
         np.add.at(twu, baskets.items, worth[owners])
         ranks = np.empty(len(twu), np.int32)
-        ranks[np.lexsort((goal.label_ranks, -twu))] = np.arange(len(twu))
-        ranks[(twu < least) | goal.excluded] = -1
+        ranks[np.lexsort((self._window.catalog.ranks(), -twu))] = np.arange(len(twu))
+        ranks[(twu < least) | excluded] = -1
         tree = HudsTree(self._budget)
         tree.add(baskets, ranks)
         return tree

@@ -6,6 +6,7 @@ The recursion is an explicit stack, so the search can pause when its list of can
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from miner.baskets import Int32s, Int64s
 from miner.budget import STOP, Budget
@@ -38,6 +39,7 @@ class _Scratch(NamedTuple):
     items: Records
     path: Int32s
     seen: Int32s
+    order: Int32s
     keys: Int64s
     buckets: Int32s
 
@@ -56,9 +58,9 @@ class Growth:
         items = np.zeros(len(miu), _ITEM)
         items["miu"], items["excluded"] = miu, goal.excluded
         items["required"][goal.required] = 1
-        path, seen = np.empty((2, len(items)), np.int32)
+        path, seen, order = np.empty((3, len(items)), np.int32)
         buckets = np.empty(1 << len(tree.nodes).bit_length(), np.int32)
-        self._scratch = _Scratch(items, path, seen, np.empty(len(items), np.int64), buckets)
+        self._scratch = _Scratch(items, path, seen, order, np.empty(len(items), np.int64), buckets)
         self._miu_list = miu_list
         rules = (goal.min_items, goal.max_items, goal.min_baskets, method.trims_dropped, method.trims_later)
         self._states = np.array([(0, 0, 0, 0, 0, *rules)], _STATE)
@@ -179,23 +181,24 @@ def _project(forest: _Forest, scratch: _Scratch, first: int, frame: Record, stat
         item = items[scratch.seen[place]]
         if item.twu >= state.threshold and item.count >= state.min_baskets and not item.excluded:
             scratch.seen[kept] = scratch.seen[place]
-            scratch.keys[scratch.seen[place]] = -item.twu
+            scratch.order[kept], scratch.keys[kept] = kept, -item.twu
             kept += 1
             most_nodes += item.paths
         else:
             item.entry, item.paths, item.twu, item.count = _DROPPED, 0, 0, 0
     if not kept:
         return
-    sort_by(scratch.seen[:kept], scratch.keys)
-    for place in range(kept):
+    # Of equally promising items the deepest goes first, so that a long basket is reached whole before its parts.
+    sort_by(scratch.order[:kept], scratch.keys)
+    for place in scratch.order[:kept]:
         item, entry = items[scratch.seen[place]], header[frame.stop]
         entry.item, entry.link, entry.count, entry.estimate = scratch.seen[place], ROOT, item.count, 0
         item.entry, item.paths, item.twu, item.count = frame.stop, 0, 0, 0
         frame.stop += 1
 
-    buckets = np.int64(2)
-    while buckets < min(most_nodes, len(scratch.buckets)):
-        buckets *= 2
+    buckets = len(scratch.buckets)
+    while buckets > 2 * most_nodes:
+        buckets //= 2
     for bucket in range(buckets):
         scratch.buckets[bucket] = ROOT
     index = first
@@ -230,9 +233,9 @@ def _insert_path(
         for place in range(length):
             if state.trims_later or items[path[place]].entry == _DROPPED:
                 estimate -= items[path[place]].miu * count
-    parent = np.int64(ROOT)
+    parent = ROOT
     for place in range(length - 1, -1, -1):
-        item = np.int64(path[place])
+        item = int64(path[place])
         if items[item].entry == _DROPPED:
             continue
         # Every item was taken off above, and each comes back as the path reaches it.

@@ -1,17 +1,18 @@
 """The HUDS-tree and its header table, updated in place as batches come and go (Algorithms 2 and 5)."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from numba import int64
 
 from miner.baskets import Baskets, Int32s, Int64s
 from miner.budget import Budget
 from miner.kernels import kernel, step
-from miner.kernels.basics import Record, Records, fields, scramble
+from miner.kernels.basics import Records, fields, scramble
 
-# Node 0 is the root, so 0 also ends every list.
-ROOT = 0
+# Node 0 is the root, so 0 also ends every list. A plain 0 would make numba compile its callees twice.
+ROOT = cast(int, np.int64(0))
 NODE = np.dtype(
     [
         ("item", np.int32),
@@ -98,7 +99,7 @@ def _rechain(nodes: Records, buckets: Int32s) -> None:
     for index in range(len(nodes) - 1, ROOT, -1):
         node = nodes[index]
         if node.count:
-            bucket = bucket_of(np.int64(node.parent), np.int64(node.item), len(buckets))
+            bucket = bucket_of(int64(node.parent), int64(node.item), len(buckets))
             node.chain, buckets[bucket] = buckets[bucket], index
         else:
             node.chain, nodes[ROOT].chain = nodes[ROOT].chain, index
@@ -125,10 +126,10 @@ def _insert(
             if ranks[items[line]] >= 0:
                 whole += values[line]
                 least = min(least, values[line])
-        parent, prefix = np.int64(ROOT), 0
+        parent, prefix = ROOT, 0
         for place in range(starts[basket], starts[basket + 1]):
             line = order[place]
-            item = np.int64(items[line])
+            item = int64(items[line])
             if ranks[item] < 0:
                 continue
             before[line] = prefix
@@ -144,7 +145,11 @@ def _insert(
             tally.count += 1
             tally.estimate += estimate
             tally.mtu += least
-            _count(node, header[item], np.int64(1), estimate, least)
+            node.count += 1
+            node.estimate += estimate
+            node.mtu += least
+            header[item].count += 1
+            header[item].estimate += estimate
             parent = index
     return used, created
 
@@ -153,7 +158,7 @@ def _insert(
 def _child(nodes: Records, buckets: Int32s, header: Records, parent: int, item: int) -> int:
     """The parent's child for this item, which is made if there is none."""
     bucket = bucket_of(parent, item, len(buckets))
-    index = np.int64(buckets[bucket])
+    index = int64(buckets[bucket])
     while index != ROOT:
         if nodes[index].parent == parent and nodes[index].item == item:
             return index
@@ -168,15 +173,6 @@ def _child(nodes: Records, buckets: Int32s, header: Records, parent: int, item: 
     return index
 
 
-@step
-def _count(node: Record, entry: Record, count: int, estimate: int, mtu: int) -> None:
-    node.count += count
-    node.estimate += estimate
-    node.mtu += mtu
-    entry.count += count
-    entry.estimate += estimate
-
-
 @kernel
 def _subtract(nodes: Records, buckets: Int32s, header: Records, tallies: Records) -> int:
     """Take a batch out, as in Algorithm 5. Returns the number of nodes removed."""
@@ -186,7 +182,11 @@ def _subtract(nodes: Records, buckets: Int32s, header: Records, tallies: Records
         index = tally.node
         node = nodes[index]
         entry = header[node.item]
-        _count(node, entry, -tally.count, -tally.estimate, -tally.mtu)
+        node.count -= tally.count
+        node.estimate -= tally.estimate
+        node.mtu -= tally.mtu
+        entry.count -= tally.count
+        entry.estimate -= tally.estimate
         # The paper tests the prefix utility, which would remove a free item's node with its baskets still there.
         if node.count:
             continue
@@ -196,7 +196,7 @@ def _subtract(nodes: Records, buckets: Int32s, header: Records, tallies: Records
             entry.link = node.link
         else:
             nodes[node.back].link = node.link
-        bucket = bucket_of(np.int64(node.parent), np.int64(node.item), len(buckets))
+        bucket = bucket_of(int64(node.parent), int64(node.item), len(buckets))
         ahead = buckets[bucket]
         if ahead == index:
             buckets[bucket] = node.chain

@@ -7,6 +7,7 @@ it grew from, and they give an exact bound which can dismiss all that grew from 
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from miner.baskets import Baskets, Int32s, Int64s, offsets
 from miner.budget import STOP
@@ -77,7 +78,7 @@ def _verify(candidates: Records, lists: _Lists, pool: Pool, ranks: Int32s, least
             level.bound = 0
             continue
         lists.itemset[candidate.size - 1] = candidate.item
-        utility = _narrow(lists, np.int64(candidate.size), np.int64(candidate.item))
+        utility = _narrow(lists, int64(candidate.size), int64(candidate.item))
         if candidate.qualifies and utility >= least:
             offer(pool, lists.itemset[: candidate.size], utility, ranks)
     cut(pool, ranks)
