@@ -44,12 +44,6 @@ class Stream(models.Model):
     duplicates = models.BigIntegerField(default=0)
     rounded = models.BigIntegerField(default=0)
 
-    dataset_id: UUID
-    catalogue: "models.Manager[Item]"
-    chunks: "models.Manager[Chunk]"
-    events: "models.Manager[ShopEvent]"
-    taps: "models.Manager[Tap]"
-
     @property
     def simulated(self) -> bool:
         return self.shop is not None

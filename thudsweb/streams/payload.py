@@ -3,12 +3,13 @@
 import codecs
 import re
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Context, Decimal, localcontext
+from decimal import Context, Decimal, InvalidOperation, localcontext
+from functools import lru_cache, partial
 from itertools import accumulate
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -17,26 +18,28 @@ from miner.errors import InputError
 
 MAX_BASKETS = 10_000
 MAX_LINES = 5_000
+MAX_REQUEST_LINES = 500_000
 MAX_AHEAD = 300  # seconds by which a till's clock may be fast
 MAX_UNITS = 10**15  # so that no basket can overflow 64 bits
 UNITS_SCALE = 3
 
-_EXACT = Context(prec=80)
-_ONE = Decimal(1)
+_EXACT = Context(prec=80, traps=[InvalidOperation])
 _CONTROL = re.compile(r"[\x00-\x1f]")
 
 Label = Annotated[str, msgspec.Meta(max_length=200)]
+Number = Any  # as it was sent: a fraction stays text until it becomes a Decimal
+Worth = tuple[int, int, bool]  # revenue, units, and whether either was rounded
 
 
 class Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     item: Label | int
-    quantity: Decimal = _ONE
-    price: Decimal | None = None
-    value: Decimal | None = None
+    quantity: Number = 1
+    price: Number = None
+    value: Number = None
 
 
 class Basket(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    items: list[Line | Label | int] | dict[Label, Decimal]
+    items: list[Line | Label | int] | dict[Label, Number]
     id: Annotated[str, msgspec.Meta(max_length=100)] | int | None = None
     time: str | float | None = None
 
@@ -45,7 +48,7 @@ class _Envelope(msgspec.Struct, forbid_unknown_fields=True):
     baskets: list[msgspec.Raw]
 
 
-_decode_basket = msgspec.json.Decoder(Basket).decode
+_decode_basket = msgspec.json.Decoder(Basket, float_hook=str).decode
 
 
 @dataclass
@@ -73,17 +76,22 @@ def parse(body: bytes, scale: int, zone: ZoneInfo, now: float) -> Delivery:
     if len(baskets) > MAX_BASKETS:
         raise TooLarge(f"The request holds {len(baskets):,} baskets, and the limit is {MAX_BASKETS:,}.")
     delivery = Delivery()
+    # Most lines repeat a quantity and price that the request has already shown.
+    worth = lru_cache(maxsize=None, typed=True)(partial(_worth, scale))
     with localcontext(_EXACT):
         for number, text in enumerate(baskets, 1):
             try:
                 basket = _decode_basket(text)
                 delivery.ids.append("" if basket.id is None else _text(str(basket.id).strip(), "its id"))
                 delivery.times.append(None if basket.time is None else _seconds(basket.time, zone, now))
-                _add_lines(delivery, basket, scale)
-            except (ValueError, msgspec.DecodeError) as error:
+                _add_lines(delivery, basket, worth)
+            except (ValueError, RecursionError, msgspec.DecodeError) as error:
                 raise InputError(f"Basket {number}: {error}. Nothing was stored.") from None
+            if len(delivery.labels) > MAX_REQUEST_LINES:
+                raise TooLarge(f"The request holds over {MAX_REQUEST_LINES:,} lines.")
     for label in dict.fromkeys(delivery.labels):
-        _check_label(label, delivery)
+        if not (label.isprintable() and 0 < len(label.strip()) <= 200):
+            _check_label(label, delivery)
     return delivery
 
 
@@ -100,37 +108,39 @@ def _split(body: bytes) -> list[msgspec.Raw]:
         raise InputError(f"Line {line} is not JSON or JSON Lines: {error}. Nothing was stored.") from None
 
 
-def _add_lines(delivery: Delivery, basket: Basket, scale: int) -> None:
+def _add_lines(delivery: Delivery, basket: Basket, worth: Callable[..., Worth]) -> None:
     items = basket.items
     if not 1 <= len(items) <= MAX_LINES:
         raise ValueError(f"it must have 1 to {MAX_LINES:,} items, not {len(items):,}")
     lines: Iterable[Line | str | int] = items
     if isinstance(items, dict):
-        lines = [Line(label, value=value) for label, value in items.items()]
-    money, measure = Decimal(10**scale), Decimal(10**UNITS_SCALE)
+        lines = [Line(label, value="null" if value is None else value) for label, value in items.items()]
     for entry in lines:
         line = entry if isinstance(entry, Line) else Line(entry)
-        quantity, value = line.quantity, line.value
         try:
-            if value is None:
-                value = quantity if line.price is None else quantity * line.price
-            value, quantity = value * money, quantity * measure
-            # Only the exponent is looked at, because rounding 1e999999 would take a long time.
-            valid = value.adjusted() < 16 and quantity.adjusted() < 16
-            revenue, units = (round(value), round(quantity)) if valid else (MAX_UNITS, 0)
-        except (ArithmeticError, ValueError):
-            revenue = units = MAX_UNITS
-        if not (-MAX_UNITS < revenue < MAX_UNITS and -MAX_UNITS < units < MAX_UNITS):
-            raise ValueError(
-                f"{line.item!r} needs a value under {MAX_UNITS // 10**scale:,} "
-                f"and a quantity under {MAX_UNITS // 10**UNITS_SCALE:,}"
-            )
-        if revenue != value or units != quantity:
+            revenue, units, rounded = worth(line.quantity, line.price, line.value)
+        except (TypeError, InvalidOperation):
+            raise ValueError(f"the quantity, price and value of {line.item!r} must be numbers such as 2.5") from None
+        except OverflowError as error:
+            raise ValueError(f"{line.item!r} {error}") from None
+        if rounded:
             delivery.rounded.append(len(delivery.sizes))
         delivery.labels.append(str(line.item))
         delivery.revenue.append(revenue)
         delivery.units.append(units)
     delivery.sizes.append(len(items))
+
+
+def _worth(scale: int, quantity: Number, price: Number, value: Number) -> Worth:
+    # Through text, `true` is not a number.
+    count = Decimal(str(quantity))
+    money = Decimal(str(value)) if value is not None else count if price is None else count * Decimal(str(price))
+    money, count = money.scaleb(scale), count.scaleb(UNITS_SCALE)
+    if not (-MAX_UNITS < money < MAX_UNITS and -MAX_UNITS < count < MAX_UNITS):
+        most_money, most_count = MAX_UNITS // 10**scale, MAX_UNITS // 10**UNITS_SCALE
+        raise OverflowError(f"needs a value under {most_money:,} and a quantity under {most_count:,}")
+    revenue, units = round(money), round(count)
+    return revenue, units, revenue != money or units != count
 
 
 def _check_label(label: str, delivery: Delivery) -> None:

@@ -83,7 +83,7 @@ def steer(stream: Stream, paused: bool | None = None, rate: int | None = None) -
     return stream
 
 
-def watched(dataset_id: UUID | str) -> None:
+def watched(dataset_id: UUID) -> None:
     """Keep a stream awake, if it is one that sleeps when nobody watches."""
     soon = time.time() + AWAKE_SECONDS * 0.75
     if stream := Stream.objects.filter(dataset=dataset_id, awake_until__lt=soon, paused=False).first():

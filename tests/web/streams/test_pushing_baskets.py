@@ -67,8 +67,11 @@ def test_an_id_counts_once_and_a_basket_without_one_always_counts(pushed, conten
         ('{"items": []}', "Basket 2: it must have 1 to"),
         ('{"id": 1}', "Basket 2: Object missing required field `items`"),
         ('{"items": [{"item": "tea", "qty": 2}]}', "unknown field `qty`"),
-        ('{"items": {"tea": "1,50"}}', "Basket 2: Invalid decimal"),
-        ('{"items": {"tea": "NaN"}}', "'tea' needs a value under"),
+        ('{"items": {"tea": "1,50"}}', "Basket 2: the quantity, price and value of 'tea' must be numbers"),
+        ('{"items": {"jam": 1, "tea": true}}', "'tea' must be numbers"),
+        ('{"items": {"tea": null}}', "'tea' must be numbers"),
+        ('{"items": [{"item": "tea", "price": [1]}]}', "'tea' must be numbers"),
+        ('{"items": {"tea": "NaN"}}', "'tea' must be numbers"),
         ('{"items": {"tea": "-Infinity"}}', "'tea' needs a value under"),
         ('{"items": {"tea": 1e999999}}', "'tea' needs a value under"),
         ('{"items": {"tea": 1000000000}}', "'tea' needs a value under 1,000,000,000"),
@@ -96,6 +99,7 @@ def test_an_empty_or_oversized_request_is_refused(pushed):
     stream = pushed()
     assert "no baskets" in stream.send("[]").json()["detail"]
     assert stream.send(numbered(0, 10_001)).status_code == 413
+    assert stream.send([{"items": [1] * 5_000}] * 101).status_code == 413
     assert stream.send(b" " * (17 << 20)).status_code == 413
 
 

@@ -29,7 +29,8 @@ def send(server, stream, baskets, first=0):
 
 def assert_exact(server, run, baskets, batch, window, **constraints):
     expected = [reference.answer(each, **constraints) for each in reference.windows(baskets, batch, window)]
-    assert server.reach(run, len(expected))["status"] == "running"
+    state = server.reach(run, len(expected))
+    assert state["status"] == "running", state["error"]
     found = [
         [(tuple(row["items"]), row["utility"], row["baskets"]) for row in each["itemsets"]]
         for each in server.windows(run)
