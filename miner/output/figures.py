@@ -25,16 +25,16 @@ THRESHOLD_NAMES = {
     "node-utility": "Node utilities",
     "borrowed": "Borrowed from TKU",
     "nodes": "Lattice nodes",
-    "start": "Search started at",
+    "start": "Search start",
     "phase-1": "End of phase I",
 }
 
 _GRID = "rgba(141,150,143,0.2)"
-_FORMER_LEADERS = 6
+_FORMER_LEADERS = 4
 _LABEL_LENGTH = 160
-_MOST_MARKERS = 64
-_MOST_MARK_LABELS = 4
-_AMOUNT = ",.2~f"
+_FEW, _MOST_MARKERS = 6, 64
+_MOST_MARK_LABELS = 2
+_LABEL_HEIGHT = 16
 _COPIED = ("window", "baskets", "start", "end", "partial", "complete", "start_from", "tree_nodes", "candidates")
 
 
@@ -72,7 +72,7 @@ def evolution(
 
     places = [{row[0]: (rank, row[2]) for rank, row in enumerate(each["top"], 1)} for each in summaries]
     x, periods = positions(summaries), [period(summary) for summary in summaries]
-    data = []
+    data, digits = [], _digits(summaries)
     for number, (key, label) in enumerate(labels.items()):
         points = [place.get(key, (None, None)) for place in places]
         colour = PALETTE[number] if number < leaders else GREY
@@ -82,13 +82,13 @@ def evolution(
                 "uid": f"bundle{key}",
                 # A bundle that ranks in one window alone has no line to show it.
                 "mode": "lines+markers",
-                "marker": {"size": 6 if len(x) <= _MOST_MARKERS else 3},
+                "marker": {"size": 7 if len(x) <= 20 else 4 if len(x) <= _MOST_MARKERS else 2.5},
                 "customdata": [[when, *point] for when, point in zip(periods, points, strict=True)],
                 "hovertext": "<br>".join(map(escape, textwrap.wrap(label, 40))),
-                "hovertemplate": "<b>%{hovertext}</b><br>Rank %{customdata[1]} · "
-                f"%{{customdata[2]:{_AMOUNT}}}<br>%{{customdata[0]}}<extra></extra>",
+                "hovertemplate": "<b>%{data.hovertext}</b><br>Rank %{customdata[1]} · "
+                f"%{{customdata[2]:{digits}}}<br>%{{customdata[0]}}<extra></extra>",
             }
-            | ({} if number < leaders else {"opacity": 0.4, "showlegend": False, "zorder": -1})
+            | ({} if number < leaders else {"opacity": 0.3, "showlegend": False, "zorder": -1})
         )
     lowest = max((rank for place in places for key, (rank, _) in place.items() if key in labels), default=1)
     ranks = {"title": {"text": "Rank"}, "range": [lowest + 0.6, 0.4], "tickvals": _rank_ticks(lowest)}
@@ -98,21 +98,24 @@ def evolution(
 
 def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure:
     """What a bundle needed to enter each answer, and the bounds by which the search got there."""
-    x = positions(summaries)
+    x, digits = positions(summaries), _digits(summaries)
     final = line("Needed to enter", x, [summary["threshold"] for summary in summaries], PALETTE[0])
     final |= {"fill": "tozeroy", "fillcolor": "rgba(18,149,122,0.08)"}
-    data = [_headed(final, summaries, _AMOUNT)]
+    data = [_headed(final, summaries, digits)]
     steps = dict.fromkeys(step for summary in summaries for step in summary["thresholds"] if step != "final")
     for number, step in enumerate(steps):
         y = [summary["thresholds"].get(step) for summary in summaries]
         colour = PALETTE[1] if step == "start" else PALETTE[2 + number % (len(PALETTE) - 2)]
-        trace = line(_step_name(step), x, y, colour) | {"hovertemplate": f"%{{y:{_AMOUNT}}}"}
+        trace = line(_step_name(step), x, y, colour) | {"hovertemplate": f"%{{y:{digits}}}"}
+        trace["mode"] = "lines" if len(x) > _FEW else "lines+markers"
         if step == "start":
             winners = [summary["start_from"] for summary in summaries]
             trace["text"] = [f" (from {escape(_step_name(winner))})" if winner else "" for winner in winners]
             trace["hovertemplate"] += "%{text}"
+            # It lies exactly on the strategy that won, which has to show through.
+            trace["opacity"] = 0.6
+            trace["line"]["width"] = 4 if any(winners) else 2
         else:
-            trace |= {"mode": "lines" if len(x) > 1 else "markers"}
             trace["line"] |= {"width": 1.5, "dash": "dot"}
         data.append(trace)
     return {"data": data, "layout": _unified(summaries, yaxis=amount_axis(measure))}
@@ -129,20 +132,23 @@ def tree_size(summaries: Sequence[Summary]) -> Figure:
         return {"title": {"text": title, "font": {"color": colour}}, "rangemode": "tozero", "automargin": True}
 
     nodes = _headed(line("Nodes", x, counts("tree_nodes"), PALETTE[2]), summaries, ",")
-    candidates = line("Candidates", x, counts("candidates"), PALETTE[4]) | {
+    nodes |= {"fill": "tozeroy", "fillcolor": "rgba(61,127,217,0.12)"}
+    candidates = line("Candidates", x, counts("candidates"), PALETTE[3]) | {
+        "line": {"color": PALETTE[3], "width": 1.5, "dash": "dot"},
+        "mode": "lines" if len(x) > _FEW else "lines+markers",
         "yaxis": "y2",
         "text": [_timing(summary) for summary in summaries],
         "hovertemplate": "%{y:,}<br>%{text}",
     }
     right = {"overlaying": "y", "side": "right", "showgrid": False, "zeroline": False, "tickmode": "auto"}
-    axes = {"yaxis": axis("Nodes", PALETTE[2]), "yaxis2": axis("Candidates", PALETTE[4]) | right}
+    axes = {"yaxis": axis("Nodes", PALETTE[2]), "yaxis2": axis("Candidates", PALETTE[3]) | right}
     return {"data": [nodes, candidates], "layout": _unified(summaries, **axes)}
 
 
 def marked(
     figure: Figure, summaries: Sequence[Summary], marks: Iterable[Mapping[str, Any]] = (), viewed: int | None = None
 ) -> Figure:
-    """The figure with a labelled line at each mark's `window`, and a band over the window being viewed."""
+    """The figure with a line at each mark's `window`, the latest labelled, and a band over the viewed window."""
     windows, x = [summary["window"] for summary in summaries], positions(summaries)
 
     def upright(window: int, **pen: Any) -> dict[str, Any]:
@@ -151,25 +157,27 @@ def marked(
 
     shown = [mark for mark in marks if windows and windows[0] <= mark["window"] <= windows[-1]]
     shapes = [upright(mark["window"], color=GREY, width=1.5, dash="dash") for mark in shown]
+    # Above the plot, unless a legend is there.
+    above = figure["layout"].get("showlegend") is False
     notes = [
         {
-            "text": escape(textwrap.shorten(mark["label"], 48, placeholder="…")),
+            "text": escape(textwrap.shorten(mark["label"], 48, placeholder="…") if above else mark["kind"]),
             "hovertext": escape(mark["label"]),
             "x": shape["x0"],
             "xanchor": "left" if 2 * mark["window"] < windows[0] + windows[-1] else "right",
             "yref": "paper",
-            "y": 0,
+            "y": int(above),
             "yanchor": "bottom",
-            "yshift": 18 * row,
+            "yshift": _LABEL_HEIGHT * row,
             "showarrow": False,
-            "font": {"size": 11, "color": "#fff"},
-            "bgcolor": "rgba(70,80,75,0.85)",
+            "font": {"size": 11},
         }
         for row, (mark, shape) in enumerate(list(zip(shown, shapes, strict=True))[-_MOST_MARK_LABELS:])
     ]
     if viewed in windows:
         shapes.append(upright(viewed, color=_GRID, width=12))
-    return figure | {"layout": figure["layout"] | {"shapes": shapes, "annotations": notes}}
+    margin = figure["layout"]["margin"] | ({"t": 8 + _LABEL_HEIGHT * len(notes)} if above and notes else {})
+    return figure | {"layout": figure["layout"] | {"shapes": shapes, "annotations": notes, "margin": margin}}
 
 
 def layout(**overrides: Any) -> dict[str, Any]:
@@ -180,10 +188,10 @@ def layout(**overrides: Any) -> dict[str, Any]:
         "plot_bgcolor": "rgba(0,0,0,0)",
         "font": {"size": 12},
         "colorway": PALETTE,
-        "margin": {"l": 48, "r": 12, "t": 12, "b": 36},
+        "margin": {"l": 44, "r": 8, "t": 12, "b": 32},
         "xaxis": axis | {"showgrid": False, "showline": True},
         "yaxis": axis,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 11}},
         "hovermode": "closest",
         "hoverlabel": {"align": "left", "namelength": -1, "bgcolor": "#1b2420", "font": {"color": "#fff"}},
         "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": PALETTE[0]},
@@ -240,7 +248,7 @@ def positions(summaries: Sequence[Summary]) -> list[Any]:
 
 
 def time_axis(summaries: Sequence[Summary]) -> dict[str, Any]:
-    few = {"tickvals": positions(summaries)} if len(summaries) <= 6 else {}
+    few = {"tickvals": positions(summaries)} if len(summaries) <= _FEW else {}
     if summaries and _ends_at_midnight(summaries[0]):
         return {"type": "date", "hoverformat": "Window ending %-d %b %Y"} | (few and few | {"tickformat": "%-d %b %Y"})
     title = {"text": "Window", "standoff": 4}
@@ -251,13 +259,18 @@ def amount_axis(measure: str) -> dict[str, Any]:
     return {"title": {"text": escape(measure[:1].upper() + measure[1:])}, "rangemode": "tozero", "tickformat": ",~f"}
 
 
+def _digits(summaries: Sequence[Summary]) -> str:
+    """Money has two decimals, and units have none."""
+    return ",.2f" if any(row[2] % 1 for summary in summaries for row in summary["top"]) else ",.0f"
+
+
 def _rank_ticks(lowest: int) -> list[int]:
     return list(range(1, lowest + 1)) if lowest <= 10 else [1, *range(5, lowest + 1, 5)]
 
 
 def line(name: str, x: list[Any], y: list[Any], colour: str) -> dict[str, Any]:
-    mode = "lines+markers" if len(x) <= _MOST_MARKERS else "lines"
-    style = {"line": {"color": colour, "width": 2}, "marker": {"size": 4 if len(x) > 6 else 8}}
+    mode = "lines+markers" if len(x) <= _MOST_MARKERS // 2 else "lines"
+    style = {"line": {"color": colour, "width": 2}, "marker": {"size": 4 if len(x) > _FEW else 8}}
     return {"type": "scatter", "mode": mode, "name": escape(name), "x": x, "y": y} | style
 
 

@@ -52,7 +52,7 @@ def to_loosen(query: Query) -> list[str]:
         "Exclude fewer items.": query.without_items,
     }
     found = [sentence for sentence, applies in advice.items() if applies]
-    return found or ["Only bundles worth more than zero are shown. Rank by another measure."]
+    return found or ["Only bundles worth more than zero are shown. Widen the window, or rank by another measure."]
 
 
 def name_of(label: str, catalog: Catalog | None) -> str:

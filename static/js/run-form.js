@@ -34,6 +34,7 @@ function leaveOutFees(wanted) {
 
 function applyPreset(name) {
   for (const [field, value] of Object.entries(presets[name])) fields[field].value = value;
+  if (bundles.roll_up) fields.roll_up.value = name === "bundles" ? bundles.roll_up : "";
   leaveOutFees(name === "bundles");
 }
 

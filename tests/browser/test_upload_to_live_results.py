@@ -10,7 +10,7 @@ def test_an_upload_becomes_a_table_and_three_charts_that_change_without_a_reload
     page.locator("input[type=file]").first.set_input_files(
         {"name": "orders.csv", "mimeType": "text/csv", "buffer": orders_csv()}
     )
-    page.locator("a.primary[href^='/runs/new/']").click()
+    page.get_by_role("button", name="Import and set up a run").click()
     expect(page.get_by_role("radio", name="Bundles")).to_be_checked()
     expect(page.locator("#outline")).to_have_text("13 windows of about 392 baskets.")
     page.get_by_label("Pace").select_option("3")

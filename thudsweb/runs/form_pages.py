@@ -50,7 +50,7 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     picked = {*bundles.without_items, *query.with_items, *query.without_items}
     picked |= {*form.data.get("with_items", "").splitlines(), *form.data.get("without_items", "").splitlines()}
     data = {
-        "bundles": {"min_baskets": bundles.min_baskets, "without_items": bundles.without_items},
+        "bundles": {name: getattr(bundles, name) for name in ("min_baskets", "without_items", "roll_up")},
         "names": [[label, limits.name_of(label, ledger.catalog)] for label in picked] if ledger else [],
     }
     context = {"dataset": dataset, "form": form, "engines": ENGINES, "data": data}

@@ -70,7 +70,7 @@ class RunForm(forms.Form):
     with_items = LinesField("With these items", "items", "Every bundle holds all of them.")
     without_items = LinesField("Without these items", "items", "Such as postage or bags.")
     without_orders = LinesField("Without these orders", help_text="Order numbers.")
-    roll_up = forms.ChoiceField(label="Bundle", required=False, help_text="Roll items up to a kept column.")
+    roll_up = forms.ChoiceField(label="Roll items up to", required=False, help_text="Bundles of categories, say.")
     closed = forms.BooleanField(
         label="Closed itemsets only", required=False, help_text="Hides a bundle that always sells with one more item."
     )
@@ -94,7 +94,7 @@ class RunForm(forms.Form):
         units = {"baskets": "baskets"} | (UNITS if dataset.is_stream or summary.get("start") else {})
         self._offer("unit", units if dataset.is_stream else units | {"all": "no sliding: one window"})
         self._offer("measure", {name: name.capitalize() for name in summary.get("measures", [])})
-        self._offer("roll_up", {"": "Items"} | {name: name for name in columns})
+        self._offer("roll_up", {"": "Nothing: keep the items"} | {name: name for name in columns})
         self._offer("pace", dict(pace_choices(pace)))
 
         # Column names are the user's text, so the fields that filter by them are numbered.

@@ -23,6 +23,7 @@ from thudsweb.runs.forms import pace_choices
 from thudsweb.runs.lookup import visible_run
 from thudsweb.runs.models import Run
 from thudsweb.runs.state import describe
+from thudsweb.streams import feed
 from thudsweb.streams.services import create_demo
 
 PAGE_ROWS = 12
@@ -61,6 +62,8 @@ def example(request: HttpRequest, key: str) -> HttpResponse:
 @never_cache
 def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = visible_run(request, run_id)
+    if run.is_endless:
+        feed.watched(run.dataset_id)
     query, measure = run.query, timeline.measure_of(run)
     is_owner = run.owner_id == request.user.pk
     deepest = min(query.k or TOP_ROWS, TOP_ROWS)
@@ -86,9 +89,9 @@ def charts(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Everything that the page draws around one window."""
     run = visible_run(request, run_id)
     viewed = _number(request, "window", run.next_window - 1)
-    span = _number(request, "span", 0)
-    drawn = timeline.charts(run, viewed, span, "utility" if request.GET.get("by") == "utility" else "rank")
-    return _json(drawn | {"changes": timeline.changes(run, viewed, _number(request, "top", TOP_ROWS))})
+    spans = _number(request, "span", 0), _number(request, "history", 0)
+    drawn = timeline.charts(run, viewed, "utility" if request.GET.get("by") == "utility" else "rank", *spans)
+    return _json({"figures": drawn, "changes": timeline.changes(run, viewed, _number(request, "top", TOP_ROWS))})
 
 
 @login_not_required

@@ -20,29 +20,37 @@ def measure_of(run: Run) -> str:
     return run.query.measure or run.dataset.summary.get("measure") or "utility"
 
 
-def charts(run: Run, viewed: int, span: int | None, by: Literal["rank", "utility"]) -> dict[str, Any]:
-    """The three charts over `span` windows around the viewed one, or over all of them."""
-    first, stop = run.first_window, run.next_window
-    if span:
-        stop = min(stop, max(viewed + span // 2, first + span))
-        first = max(first, stop - span)
-    # A stride that doubles keeps the same windows on the chart as the run grows, so that the lines do not shimmer.
-    stride = 1 << (max(stop - first - 1, 0) // MOST_POINTS).bit_length()
-    summaries = _summaries(run, {first, viewed, stop - 1, *range(first + -first % stride, stop, stride)})
-    leaders_of = next((summary for summary in summaries if summary["window"] == viewed and summary["top"]), None)
+def charts(run: Run, viewed: int, by: Literal["rank", "utility"], span: int, history: int) -> dict[str, Any]:
+    """The charts around the viewed window. Ranks are readable only over a short `span`; the others show `history`."""
+    near, far = _stretch(run, viewed, span), _stretch(run, viewed, history)
+    found = _summaries(run, {*near, *far})
+    recent, long = ([summary for summary in found if summary["window"] in wanted] for wanted in (near, far))
+    leaders_of = next((summary for summary in recent if summary["window"] == viewed and summary["top"]), None)
     measure = measure_of(run)
+    evolution = figures.evolution(recent, by, measure, leaders_of)
+    evolution["layout"]["showlegend"] = False  # the table is its legend
     drawn = {
-        "evolution": figures.evolution(summaries, by, measure, leaders_of),
-        "threshold": figures.thresholds(summaries, measure),
-        "tree": figures.tree_size(summaries),
+        "evolution": (evolution, recent),
+        "threshold": (figures.thresholds(long, measure), long),
+        "tree": (figures.tree_size(long), long),
     }
     marks = feed.marks(run.pk) if run.is_endless else []
     band = viewed if viewed < run.next_window - 1 else None
     return {
-        "windows": [summary["window"] for summary in summaries],
-        "stride": stride,
-        "figures": {name: figures.marked(figure, summaries, marks, band) for name, figure in drawn.items()},
+        name: figures.marked(figure, summaries, marks, band) | {"windows": [each["window"] for each in summaries]}
+        for name, (figure, summaries) in drawn.items()
     }
+
+
+def _stretch(run: Run, viewed: int, span: int) -> set[int]:
+    """The windows to draw, of the `span` around the viewed one, or of all when it is 0."""
+    first, stop = run.first_window, run.next_window
+    if span:
+        stop = min(stop, max(viewed + span // 2 + 1, first + span))
+        first = max(first, stop - span)
+    # A stride that doubles keeps the same windows on the chart as the run grows, so that the lines do not shimmer.
+    stride = 1 << (max(stop - first - 1, 0) // MOST_POINTS).bit_length()
+    return {first, viewed, max(stop - 1, first), *range(first + -first % stride, stop, stride)}
 
 
 def changes(run: Run, upto: int, top: int, after: int = -1) -> list[dict[str, Any]]:

@@ -13,7 +13,9 @@ const RETRY = 3000;
 /** The colour of each bundle on the evolution chart, by its key. */
 export const swatches = new Map();
 
-let windows = [];
+// The part of the view that sets how many windows each chart spans, and the windows that it now shows.
+const SPANS = { evolution: "span", threshold: "history", tree: "history" };
+const drawn = {};
 
 /** The server colours the leaders by rank. Here each keeps its colour for as long as it stays among them. */
 function recolour({ data, layout }, itemsets) {
@@ -24,33 +26,47 @@ function recolour({ data, layout }, itemsets) {
     if (!swatches.has(key)) swatches.set(key, free.shift());
     data[place].line.color = swatches.get(key);
   });
-  layout.showlegend = false;
   announce("swatches");
+}
+
+function thinning(windows) {
+  const stride = Math.round((windows.at(-1) - windows[0]) / (windows.length - 1));
+  return stride > 1 ? `One window in ${2 ** Math.round(Math.log2(stride))} is drawn.` : "";
+}
+
+/** A held view still gains the windows that are mined after it, until its charts are full. */
+function lacksWindows([name, windows]) {
+  const span = Number(view[SPANS[name]]) || Infinity;
+  const last = Math.max(state.window.window + Math.floor(span / 2), state.run.first_window + span - 1);
+  return windows.at(-1) < Math.min(last, state.run.next_window - 1);
 }
 
 async function drawChart(name, figure) {
   const chart = $(`#chart-${name}`);
   const isNew = !chart.on;
-  figure.layout.uirevision += view.span;
+  figure.layout.uirevision += view[SPANS[name]];
+  drawn[name] = figure.windows;
   await draw(chart, figure);
-  if (isNew) chart.on("plotly_click", ({ points }) => goTo(windows[points[0].pointIndex]));
+  if (isNew) chart.on("plotly_click", ({ points }) => goTo(drawn[name][points[0].pointIndex]));
 }
 
 const refresh = paced(400, async () => {
   const shown = state.window;
   if (!shown || document.hidden) return;
-  const { span, by, top } = view;
+  const { span, history, by, top } = view;
   try {
-    const answer = await get(link(`${state.run.url}/charts`, { window: shown.window, span, by, top }));
-    windows = answer.windows;
+    const answer = await get(link(`${state.run.url}/charts`, { window: shown.window, span, history, by, top }));
     showFeed(answer.changes);
-    if (windows.includes(shown.window)) recolour(answer.figures.evolution, shown.itemsets);
-    $("#stride").textContent = answer.stride > 1 ? ` One window in ${answer.stride} is drawn.` : "";
+    const { evolution, threshold } = answer.figures;
+    if (evolution.windows.includes(shown.window)) recolour(evolution, shown.itemsets);
+    $("#span-note").textContent = thinning(evolution.windows);
+    $("#history-note").textContent = thinning(threshold.windows);
     for (const [name, figure] of Object.entries(answer.figures)) {
       await drawChart(name, figure);
       // Clicks and keys get their turn between charts.
       await new Promise((resolve) => setTimeout(resolve));
     }
+    if (view.window && Object.entries(drawn).some(lacksWindows)) refresh();
   } catch (error) {
     if (error.status === undefined) throw error;
     if (error.status !== 404) setTimeout(refresh, RETRY);
@@ -58,14 +74,9 @@ const refresh = paced(400, async () => {
 });
 
 export function startCharts() {
-  bind($("#by"));
-  bind($("#span"));
-  on(["window", "view.by", "view.span", "view.top"], refresh);
-  // A held view still gains the windows that are mined after it, until its stretch is full.
-  on(["run"], () => {
-    const hasRoom = !Number(view.span) || windows.at(-1) < Math.max(state.window?.window + view.span / 2, view.span) - 1;
-    if (view.window && hasRoom && windows.at(-1) < state.run.next_window - 1) refresh();
-  });
+  for (const control of ["#by", "#span", "#history"]) bind($(control));
+  on(["window", "view.by", "view.span", "view.history", "view.top"], refresh);
+  on(["run"], () => view.window && Object.entries(drawn).some(lacksWindows) && refresh());
   document.addEventListener("stream:marks", refresh);
   document.addEventListener("visibilitychange", refresh);
 }

@@ -4,6 +4,7 @@ import { $ } from "../dom.js";
 import { get, link } from "../http.js";
 import { announce, on, paced, state, view } from "./state.js";
 
+const SIGNED_OUT = 4401;
 const GONE = 4404;
 const PUSH_WAIT = 300;
 const LONGEST_RETRY = 4000;
@@ -61,6 +62,7 @@ function listen(retry) {
     if (message.type === "window") takeWindow(message.window);
   };
   socket.onclose = async ({ code }) => {
+    if (code === SIGNED_OUT) return location.reload();
     // Where a proxy lets no socket through, this keeps the page going by itself.
     const status = code === GONE ? 404 : await get(api).then(takeRun, (error) => error.status);
     $("#offline").hidden = status === undefined;

@@ -21,7 +21,7 @@ function chip(label, name, place) {
   return el(
     "span",
     { class: "item" },
-    el("a", { title: label !== name && label, tabindex: place ? -1 : null }, name),
+    el("a", { tabindex: place ? -1 : null }, name),
     el("small"),
     state.isOwner && el("button", { form: "exclude", name: "item", value: label, title: action, "aria-label": action }, "×"),
   );
@@ -32,6 +32,8 @@ function movement({ change, rank, previous_rank: previous }) {
   if (change === "new") return ["new", "New since the last window"];
   return [`${change === "up" ? "▲" : "▼"}${Math.abs(previous - rank)}`, `Was ${previous} in the last window`];
 }
+
+const whole = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
 function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
@@ -65,8 +67,8 @@ export function makeRow(itemset, toggleGroup) {
     for (const anchor of links) anchor.href = href;
     if (chips.length > 1) {
       chips.forEach(({ children: [, part] }, place) => {
-        write(part, `${Math.round((100 * row.parts[place]) / row.utility)}%`);
-        part.title = `${exact(row.parts[place])} of ${exact(row.utility)}`;
+        write(part, whole(row.parts[place] / row.utility));
+        part.parentElement.title = `${row.items[place]}: ${exact(row.parts[place])} of ${exact(row.utility)}`;
       });
     }
     oneOrder.hidden = row.largest_order_share <= 0.5;
@@ -80,7 +82,7 @@ export function makeRow(itemset, toggleGroup) {
     bar.style.width = `${(100 * row.utility) / best}%`;
     const lift = row.lift >= 1e6 ? row.lift.toExponential(0) : row.lift >= 100 ? count(row.lift) : decimal(row.lift);
     write(brief, `${plural(row.baskets, "basket")}\nlift ${lift}`);
-    const texts = [percent(row.share), count(row.baskets), lift, `${Math.round(100 * row.largest_order_share)}%`];
+    const texts = [percent(row.share), count(row.baskets), lift, whole(row.largest_order_share)];
     texts.forEach((text, place) => write(figures[place], text));
   }
 

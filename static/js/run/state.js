@@ -5,7 +5,7 @@ import { pageData } from "../dom.js";
 /** `run` is the server's description of the run, and `window` is the one on show. */
 export const state = { ...pageData("run-data"), window: null };
 
-const DEFAULTS = { window: "", sort: "rank", q: "", group: "", by: "rank", span: "60", top: "", notify: "" };
+const DEFAULTS = { window: "", sort: "rank", q: "", group: "", by: "rank", span: "15", history: "250", top: "", notify: "" };
 const address = new URL(location.href);
 
 export const view = Object.fromEntries(

@@ -113,6 +113,7 @@ function showNotes() {
   const note = noteOn(window);
   Object.assign($("#window-note"), { hidden: !note, textContent: note });
   $("#no-bundles").hidden = window.itemsets.length > 0 || !window.complete || !window.baskets;
+  $("#few-bundles").hidden = !window.itemsets.length || !(window.itemsets.length < state.run.query.k);
   $("#gone").hidden = !window.complete || !window.gone.length;
   $("#gone summary").textContent = `${count(window.gone.length)} gone since the last window`;
   showGone();

@@ -38,12 +38,14 @@ def run_with(user):
 def test_charts_hold_a_bounded_stretch_around_the_viewed_window(local_client, run_with, django_assert_max_num_queries):
     address = run_with(["abc"] * 5000)
     with django_assert_max_num_queries(5):
-        whole = local_client.get(f"{address}/charts?window=1234&span=0").json()
+        whole = local_client.get(f"{address}/charts?window=1234&history=0").json()["figures"]["threshold"]
     assert len(whole["windows"]) <= MOST_POINTS + 3
     assert {0, 1234, 4999} <= set(whole["windows"])
-    assert whole["figures"]["threshold"]["data"][0]["y"] == whole["windows"]
-    for viewed, first in ((0, 0), (1234, 1204), (4999, 4940)):
-        stretch = local_client.get(f"{address}/charts?window={viewed}&span=60").json()["windows"]
+    assert whole["data"][0]["y"] == whole["windows"]
+    for viewed, first in ((0, 0), (1234, 1205), (4999, 4940)):
+        stretch = local_client.get(f"{address}/charts?window={viewed}&span=60").json()["figures"]["evolution"][
+            "windows"
+        ]
         assert stretch == list(range(first, first + 60))
 
 
