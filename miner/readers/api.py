@@ -21,31 +21,38 @@ def read(
     left_out: Path | None = None,
     progress: Progress | None = None,
     limits: Limits | None = None,
+    scratch: Path | None = None,
 ) -> Reading:
     """Read a shop's export into a ledger, and account for every line.
 
     `sources` and `lookups` are each one, or a list, of: a path to a file or a folder, a `Source`, an open file, or a
     pandas or polars frame. With `onto`, the result is that ledger with the new lines added, and none counted twice.
-    `left_out` is where to write the lines that were merged, cancelled or left out. Bad input raises `InputError`.
+    `left_out` is where to write the lines that were merged, cancelled or left out.
+    Temporary files go in a folder under `scratch`. Bad input raises `InputError`.
     """
     from miner.readers.database import scratch_database
     from miner.readers.pipeline import Import
 
-    with scratch_database() as database:
+    with scratch_database(scratch) as database:
         job = Import(database, options or ReadOptions(), limits or Limits(), progress or _silent)
         job.open(sources, lookups)
         return job.finish(onto, left_out)
 
 
 def preview(
-    sources: Any, options: ReadOptions | None = None, *, lookups: Any = (), limits: Limits | None = None
+    sources: Any,
+    options: ReadOptions | None = None,
+    *,
+    lookups: Any = (),
+    limits: Limits | None = None,
+    scratch: Path | None = None,
 ) -> Preview:
     """What `read` makes of the start of the files. Bad input is described in the result, not raised."""
     from miner.readers.database import scratch_database
     from miner.readers.pipeline import Import
 
     result = Preview(options or ReadOptions())
-    with scratch_database() as database:
+    with scratch_database(scratch) as database:
         job = Import(database, result.mapping, limits or Limits(), _silent, preview=True)
         try:
             job.open(sources, lookups)

@@ -33,6 +33,11 @@ def dense(keys: Integers) -> Int32s:
     return np.searchsorted(np.unique(keys), keys).astype(np.int32)
 
 
+def among(codes: Integers, some: Integers) -> NDArray[np.bool_]:
+    """A quicker `isin`, for codes that count from 0."""
+    return np.bincount(some, minlength=int(codes.max()) + 1).astype(bool)[codes]
+
+
 def least(groups: Integers, values: Integers, size: int) -> Int64s:
     """Each group's smallest value, or NEVER."""
     result = np.full(size, NEVER)

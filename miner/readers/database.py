@@ -3,9 +3,13 @@
 Values repeat, so each distinct one is parsed once, in SQL, and the lines themselves are only ever integers.
 """
 
+import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,8 +24,9 @@ from miner.baskets import Int32s
 Flags = NDArray[np.bool_]
 
 # Tables past this go to disk, which keeps a large import within a worker's memory.
-_MEMORY = "400MB"
+_MEMORY = "800MB"
 _THREADS = 2
+_CELLS_A_PASS = 20_000_000
 
 # Control characters and odd spaces become one space; ="007" is how exports stop Excel from dropping zeros.
 _MACROS = r"""
@@ -71,7 +76,7 @@ class Database:
         return list(self.run(sql).fetchnumpy().values())
 
     def create(self, query: str, *parameters: object) -> str:
-        """Store the result, in its order, and return the table's name."""
+        """Store the result and return the table's name. Rows keep their order, unless the query joins or groups."""
         table = f"t{next(self._numbers)}"
         self.run(f"CREATE TABLE {table} AS {query}", *parameters)
         return table
@@ -79,22 +84,49 @@ class Database:
     def drop(self, table: str) -> None:
         self.run(f"DROP TABLE {table}")
 
-    def encode(self, table: str, column: str) -> "Cells":
-        """The cells of a column that has no NULL."""
-        words = self.create(
-            f"SELECT '' AS raw, '' AS text UNION ALL "
-            f"SELECT raw, clean(raw) FROM (SELECT DISTINCT {column} AS raw FROM {table}) WHERE raw <> ''"
-        )
-        lines, found = self.arrays(
-            f"SELECT t.rowid::INTEGER, w.rowid::INTEGER FROM {table} t JOIN {words} w ON t.{column} = w.raw"
-        )
-        [(size, untidy)] = self.rows(f"SELECT count(*), bool_or(raw <> text) FROM {words}")
-        if untidy:
-            firsts = f"SELECT rowid AS code, min(rowid) OVER (PARTITION BY text)::INTEGER AS first FROM {words}"
-            found = self.arrays(f"SELECT first FROM ({firsts}) ORDER BY code")[0][found]
-        codes = np.empty(len(lines), np.min_scalar_type(-size))
-        codes[lines] = found
+    def firsts(self, table: str, key: str) -> Int32s:
+        """For each row, the first one that has the same key."""
+        firsts = f"SELECT rowid AS place, min(rowid) OVER (PARTITION BY {key})::INTEGER AS first FROM {table}"
+        return self.arrays(f"SELECT first FROM ({firsts}) ORDER BY place")[0]
+
+    def encode(self, query: str, columns: list[str], rows: int) -> list["Cells"]:
+        """The cells of some text columns of a query that has about this many rows.
+
+        Storing the rows would cost more than reading them, so each pass groups a few columns as they stream by.
+        """
+        passes = max(_THREADS if rows > 50_000 else 1, -(-rows * len(columns) // _CELLS_A_PASS))
+        batches = [columns[start::passes] for start in range(min(passes, len(columns)))]
+        with ThreadPoolExecutor(_THREADS) as pool:
+            found = {name: cells for batch in pool.map(partial(self._encode, query), batches) for name, cells in batch}
+        return [found[column] for column in columns]
+
+    def _encode(self, query: str, columns: list[str]) -> list[tuple[str, "Cells"]]:
+        own = copy(self)
+        with self.connection.cursor() as own.connection:
+            which = " ".join(f"WHEN grouping({column}) = 0 THEN {place}" for place, column in enumerate(columns))
+            groups = own.create(
+                f"""SELECT CASE {which} END AS place, coalesce({", ".join(columns)}, '') AS raw, list(n) AS lines
+                FROM (SELECT (row_number() OVER () - 1)::INTEGER AS n, * FROM ({query}))
+                GROUP BY GROUPING SETS ({", ".join(f"({column})" for column in columns)})"""
+            )
+            found = [own._cells(f"{groups} WHERE place = {place}") for place in range(len(columns))]
+            own.drop(groups)
+        return [(column, replace(cells, database=self)) for column, cells in zip(columns, found, strict=True)]
+
+    def _cells(self, groups: str) -> "Cells":
+        words = self.create("SELECT '' AS text")
+        self.run(f"INSERT INTO {words} SELECT clean(raw) FROM {groups} AND raw <> ''")
+        [(size, distinct)] = self.rows(f"SELECT count(*), count(DISTINCT text) FROM {words}")
+        same = (self.firsts(words, "text") if distinct < size else np.arange(size)).astype(np.min_scalar_type(-size))
+        counts, filled = self.arrays(f"SELECT len(lines), raw <> '' FROM {groups}")
+        [lines] = self.arrays(f"SELECT unnest(lines) FROM {groups}")
+        codes = np.empty(len(lines), same.dtype)
+        codes[lines] = np.repeat(same[np.cumsum(filled) * filled], counts)
         return Cells(self, words, size, codes)
+
+    def encode_table(self, table: str, columns: list[str]) -> list["Cells"]:
+        [(rows,)] = self.rows(f"SELECT count(*) FROM {table}")
+        return self.encode(f"SELECT * FROM {table}", columns, rows)
 
 
 @dataclass(frozen=True)
@@ -133,8 +165,10 @@ class Cells:
 
 
 @contextmanager
-def scratch_database() -> Iterator[Database]:
-    with TemporaryDirectory(prefix="thuds-") as folder:
+def scratch_database(parent: Path | None = None) -> Iterator[Database]:
+    # DuckDB would take these characters in a folder's name for a pattern.
+    parent = None if re.search(r"[*?[]", str(parent)) else parent
+    with TemporaryDirectory(prefix="thuds-", dir=parent) as folder:
         database = Database(Path(folder).resolve())
         with database.connection:
             yield database

@@ -16,11 +16,10 @@ from miner.readers import structured, workbooks
 from miner.readers.database import Database
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.sources import Source, listed
-from miner.readers.text import Part, decode
+from miner.readers.text import PREVIEW_BYTES, Part, decode
 
 _CHUNK = 2**20
 _MAX_NESTING = 3
-_PREVIEW_BYTES = 5 * 2**20
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
@@ -31,7 +30,15 @@ _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*("[^"\n]*"|\d+)\s*[,\]]')
 _BESIDE_DATA = re.compile(
     r"(^|/)(\.|__MACOSX/|~\$|readme|licen[cs]e|thumbs\.db)|\.(md|pdf|png|jpe?g|docx?|html?)$", re.I
 )
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    NotImplementedError,
+    UnicodeDecodeError,
+)
 
 
 class Unpacker:
@@ -59,7 +66,7 @@ class Unpacker:
         elif hasattr(source, "read") and not hasattr(source, "columns"):
             name = getattr(source, "name", None)
             name = Path(name).name if isinstance(name, str) and name != "<stdin>" else "the input"
-            yield from self._stream(getattr(source, "buffer", source), name, 0, packed=False)
+            yield from self._path(self._copy(getattr(source, "buffer", source), name), name, packed=False)
         else:
             yield structured.from_frame(self.database, source, self.limits, self.preview)
 
@@ -73,7 +80,10 @@ class Unpacker:
         except OSError as error:
             raise InputError(f"Cannot open {name}: {error.strerror}.") from None
         with stream:
-            yield from self._stream(stream, name, 0, packed)
+            if stream.seekable():
+                yield from self._stream(stream, name, 0, packed)
+            else:  # a pipe
+                yield from self._path(self._copy(stream, name), name, packed)
 
     def _stream(self, stream: IO[Any], name: str, depth: int, packed: bool) -> Iterator[Part]:
         self._files += 1
@@ -88,47 +98,47 @@ class Unpacker:
         except _DAMAGE as error:
             raise InputError(f"{name} is damaged or cut short, and cannot be unpacked: {error}.") from None
 
-    def _contents(self, stream: IO[Any], name: str, depth: int, packed: bool) -> Iterator[Part]:
-        path, cut = self._copy(stream, name)
-        with path.open("rb") as file:
-            head = file.read(8)
-            file.seek(0)
-            if opener := next((opener for magic, opener in _COMPRESSED.items() if head.startswith(magic)), None):
-                self._bytes -= path.stat().st_size
-                yield from self._stream(opener(file), name, depth + 1, packed)
-            elif head.startswith(_ZIP):
-                self._bytes -= path.stat().st_size
-                yield from self._archive(zipfile.ZipFile(file), path, name, depth)
-            elif head.startswith(_OLD_EXCEL):
-                yield from self._workbook(path, name, path.stat().st_size)
-            elif head.startswith(_PARQUET):
-                yield structured.from_parquet(self.database, path, name, self.limits, self.preview)
-            else:
-                part = decode(path, self.database.new_file(), name, self.options.encoding, self.limits, cut)
-                is_json = _JSON.match(part.head(4096))
-                yield structured.from_json(self.database, part, self.limits, self.preview) if is_json else part
-        path.unlink()
+    def _contents(self, stream: IO[bytes], name: str, depth: int, packed: bool) -> Iterator[Part]:
+        head = stream.read(8)
+        stream.seek(0)
+        if opener := next((opener for magic, opener in _COMPRESSED.items() if head.startswith(magic)), None):
+            yield from self._stream(opener(stream), name, depth + 1, packed)
+        elif head.startswith(_ZIP):
+            yield from self._archive(stream, name, depth)
+        elif head.startswith(_OLD_EXCEL):
+            yield from self._workbook(stream, name, stream.seek(0, os.SEEK_END))
+        elif head.startswith(_PARQUET):
+            yield structured.from_parquet(self.database, self._copy(stream, name), name, self.limits, self.preview)
+        else:
+            part = Part(name, self.database.new_file(), encoding=self.options.encoding)
+            decode(stream, part, self.limits, self._counter(name), self.preview)
+            is_json = _JSON.match(part.head(4096)[:4096])
+            yield structured.from_json(self.database, part, self.limits, self.preview) if is_json else part
 
-    def _copy(self, stream: IO[Any], name: str) -> tuple[Path, bool]:
-        """A copy under a plain name, since DuckDB takes * ? and [ in a name for a pattern; and whether it was cut."""
+    def _counter(self, name: str) -> Callable[[int], None]:
+        before = self._bytes
+
+        def count(size: int) -> None:
+            self._bytes = before + size
+            _check_size(name, self._bytes, self.limits.unpacked_bytes)
+
+        return count
+
+    def _copy(self, stream: IO[Any], name: str) -> Path:
+        """A copy in the only folder that DuckDB may read."""
         path = self.database.new_file()
         with path.open("wb") as copy:
-            may_cut = self.preview
             while chunk := stream.read(_CHUNK):
-                chunk = chunk.encode() if isinstance(chunk, str) else chunk
-                if not copy.tell() and chunk.lstrip().startswith((*_COMPRESSED, *_ZIP, _OLD_EXCEL, _PARQUET, b"[")):
-                    may_cut = False
-                if may_cut and copy.tell() >= _PREVIEW_BYTES:
-                    return path, True
-                self._bytes += copy.write(chunk)
-                _check_size(name, self._bytes, self.limits.unpacked_bytes)
-        return path, False
+                copy.write(chunk.encode() if isinstance(chunk, str) else chunk)
+                _check_size(name, copy.tell(), self.limits.unpacked_bytes)
+        return path
 
-    def _archive(self, archive: zipfile.ZipFile, path: Path, name: str, depth: int) -> Iterator[Part]:
+    def _archive(self, file: IO[bytes], name: str, depth: int) -> Iterator[Part]:
+        archive = zipfile.ZipFile(file)
         members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
         size = sum(member.file_size for member in members.values())
         if members.keys() & {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}:
-            yield from self._workbook(path, name, size)
+            yield from self._workbook(file, name, size)
             return
         _check_size(name, self._bytes + size, self.limits.unpacked_bytes)
         start, kinds = self._bytes, set()
@@ -137,15 +147,16 @@ class Unpacker:
                 raise InputError(f"{name} has a password. Unpack it first.")
             # A preview needs no more of a numbered series than its start, but it needs every lookup table.
             kind = re.sub(r"\d+", "", member)
-            if self.preview and kind in kinds and self._bytes - start > _PREVIEW_BYTES:
+            if self.preview and kind in kinds and self._bytes - start > PREVIEW_BYTES:
                 continue
             kinds.add(kind)
             with archive.open(members[member]) as stream:
                 yield from self._stream(stream, f"{PurePosixPath(member).name} in {name}", depth + 1, packed=True)
 
-    def _workbook(self, path: Path, name: str, size: int) -> list[Part]:
+    def _workbook(self, file: IO[bytes], name: str, size: int) -> list[Part]:
         _check_size(name, size, self.limits.workbook_bytes)
-        book = workbooks.read(self.database, path, name, self.options.sheet, self.limits, self.preview)
+        file.seek(0)
+        book = workbooks.read(self.database, file, name, self.options.sheet, self.limits, self.preview)
         self.sheets += [sheet for sheet in book.sheets if sheet not in self.sheets]
         self.notes += book.notes
         return book.parts

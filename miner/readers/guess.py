@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from miner.readers.errors import Question
@@ -41,7 +42,7 @@ class Guess:
 
     def mapping(self) -> ReadOptions:
         self._times()
-        self._pick("customer", lambda column: bool(column.filled) or len(column.cells) > 1000)
+        self._pick("customer", lambda column: bool(column.filled) or len(column.cells) > 500)
         self._order_by_name()
         self._pick("quantity", _may_be_numbers)
         self._item()
@@ -135,7 +136,17 @@ class Guess:
             each or not other or "total" in other.lower() for each, other in zip(codes.cells, names.cells, strict=True)
         )
         counts_lines = codes.distinct == len(codes.filled) and names.distinct < 0.7 * codes.distinct
-        return complete and not counts_lines and self.sample.decides(code, name) > 0.7
+        is_position = all(cell.isdecimal() for cell in codes.filled) and self._restarts(code)
+        return complete and not counts_lines and not is_position and self.sample.decides(code, name) > 0.7
+
+    def _restarts(self, code: str) -> bool:
+        """The column counts 1, 2, 3 within each order."""
+        numbers = [int(cell[:9]) for cell in self.sample[code].filled]
+        return (
+            len(numbers) > 2
+            and all(after in (1, before + 1) for before, after in pairwise([0, *numbers]))
+            and numbers.count(1) > 1
+        )
 
     def _items_by_values(self) -> list[str]:
         free = [
@@ -257,7 +268,8 @@ class Guess:
             )
             return bool(certain or rate) or not (order and self.sample.is_per_order(name, order))
 
-        return [name for name in self._named(sign, _numbers) if name not in self.from_lookups and per_line(name)]
+        fits = _may_be_numbers if sign in ("value", "total") else _numbers
+        return [name for name in self._named(sign, fits) if name not in self.from_lookups and per_line(name)]
 
     def _price_or_value(self) -> None:
         prices = self._named("price", _may_be_numbers) if "price" not in self.roles else []

@@ -1,13 +1,13 @@
 """Items and kept columns: spellings that differ only in case or spacing are one label, shown in the commonest."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 
 from miner.baskets import Int32s
 from miner.catalog import Catalog, fold
 from miner.ledger import Column
-from miner.readers.arrays import NEVER, combined, first_lines
+from miner.readers.arrays import combined, first_lines
 from miner.readers.database import Flags
 from miner.readers.lines import Lines
 
@@ -29,20 +29,26 @@ def folded(spellings: Column, kept: Flags) -> Column:
     """Labels are numbered as they first appear on the kept lines; any other line's code means nothing."""
     codes, texts = spellings
     counts = np.bincount(codes[kept], minlength=len(texts))
-    firsts = first_lines(codes, kept, len(texts))
+    used = np.argsort(first_lines(codes, kept, len(texts)))[: np.count_nonzero(counts)]
     numbers: dict[str, int] = {}
-    tallies: dict[int, Counter[str]] = defaultdict(Counter)
     renumbered = np.zeros(len(texts), np.int32)
-    for code in np.argsort(firsts)[: np.count_nonzero(firsts != NEVER)].tolist():
-        renumbered[code] = number = numbers.setdefault(fold(texts[code]), len(numbers))
-        tallies[number][texts[code]] += counts[code]
-    return Column(renumbered[codes], [max(tally, key=tally.__getitem__) or NO_VALUE for tally in tallies.values()])
+    renumbered[used] = [numbers.setdefault(fold(texts[code]), len(numbers)) for code in used.tolist()]
+    by_count = used[np.argsort(-counts[used], kind="stable")]
+    commonest = by_count[np.unique(renumbered[by_count], return_index=True)[1]]
+    return Column(renumbered[codes], [texts[code] or NO_VALUE for code in commonest.tolist()])
 
 
 def catalog_of(lines: Lines, items: Column, kept: Flags, titles: dict[str, str]) -> Catalog:
     if lines.mapping.name:
-        return Catalog(items.labels, _commonest_names(lines, items, kept))
-    return Catalog(items.labels, [titles.get(label) or label for label in items.labels] if titles else None)
+        names = _commonest_names(lines, items, kept)
+    elif titles:
+        names = [titles.get(label) or label for label in items.labels]
+    else:
+        return Catalog(items.labels)
+    # Two sizes of one product may share a name, and "Mug + Mug" would say nothing.
+    uses = Counter(names)
+    pairs = zip(names, items.labels, strict=True)
+    return Catalog(items.labels, [f"{name} ({label})" if uses[name] > 1 else name for name, label in pairs])
 
 
 def _commonest_names(lines: Lines, items: Column, kept: Flags) -> list[str]:

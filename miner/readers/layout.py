@@ -13,7 +13,7 @@ from miner.readers.options import Limits, ReadOptions
 from miner.readers.text import Part
 from miner.readers.vocabulary import cell_kind, roles_named
 
-SAMPLE_ROWS = 2_000
+SAMPLE_ROWS = 1_000
 _SAMPLE_BYTES = 2**18
 _TOP_ROWS = 60
 _DELIMITERS = "\t;|,"
@@ -61,7 +61,7 @@ def find_layout(part: Part, options: ReadOptions, limits: Limits) -> Layout:
     width = len(rows[first]) if header else max(map(len, data))
     limits.check_columns(part.name, width)
     names = _unique(rows[first] if header else [""] * width)
-    return Layout(delimiter, records[first][header], header, names, data, titles=first)
+    return Layout(delimiter, records[first][1 if header else 0], header, names, data, titles=first)
 
 
 def _spmf_lines(text: str) -> list[str]:
@@ -70,9 +70,13 @@ def _spmf_lines(text: str) -> list[str]:
 
 def _is_spmf(text: str) -> bool:
     lines = _spmf_lines(text)[:_TOP_ROWS]
-    # Whole numbers between tabs are more likely a table.
-    fitting = [line for line in lines if _SPMF_LINE.fullmatch(line) and (":" in line or "\t" not in line)]
-    return 2 * len(fitting) >= len(lines) and any(" " in line or ":" in line for line in fitting)
+    # Values between tabs are more likely a table.
+    fitting = [line for line in lines if _SPMF_LINE.fullmatch(line) and "\t" not in line.partition(":")[0]]
+    return (
+        2 * len(fitting) >= len(lines) > 0
+        and lines[0] in fitting
+        and any(" " in line or ":" in line for line in fitting)
+    )
 
 
 def _records(text: str, delimiter: str, most: int) -> list[tuple[int, int, Row]]:

@@ -29,7 +29,7 @@ class Lookup:
 
     def cells(self, database: Database, name: str, keys: Cells) -> Cells:
         own = self._column(self.own_key)
-        cells = database.encode(self.raw, self._column(self.columns[name]))
+        [cells] = database.encode_table(self.raw, [self._column(self.columns[name])])
         codes, rows = database.arrays(
             f"SELECT k.rowid, t.rowid FROM {keys.words} k JOIN {self.raw} t ON join_key(k.text) = join_key(t.{own}) "
             "WHERE k.text <> '' ORDER BY t.rowid"
@@ -62,7 +62,7 @@ class Lookups:
 
     def _join(self, table: Table) -> bool:
         own = Sample.of(table.sample())
-        unique = [name for name, column in own.items() if column.filled and column.distinct >= 0.9 * len(column.filled)]
+        unique = [name for name, column in own.items() if column.filled and column.distinct >= 0.7 * len(column.filled)]
         if not (keys := unique or list(own)[:1]) or len(own) < 2:
             return False
         alike = [
@@ -70,12 +70,10 @@ class Lookups:
         ]
         alike = [(key, name) for key, name in alike if plain(name) != "id"]
         item = self._item()
-        others = [
-            key
-            for key, column in self.sample.items()
-            if key != item and roles_named([key]) & {"item", "order", "customer", "store"}
+        others = [key for key in self.sample if key != item and _is_key(key)]
+        by_values = [
+            (key, name) for key in [item, *others] if key for name in keys if name == table.names[0] or _is_key(name)
         ]
-        by_values = [(key, name) for key in [item, *others] if key for name in keys[:3]]
         # A table called products.csv with a column `id` belongs to product_id, whatever other numbers it meets.
         by_values.sort(key=lambda pair: plain(pair[0]).removesuffix("id") not in plain(table.name.partition(" in ")[0]))
         check_widths(table)
@@ -124,3 +122,7 @@ class Lookups:
             lookup = self.by_column[name]
             cells[name] = lookup.cells(self.database, name, self.fill(cells, lookup.key))
         return cells[name]
+
+
+def _is_key(name: str) -> bool:
+    return plain(name).endswith(("id", "code")) or bool(roles_named([name]) & {"item", "order", "customer", "store"})

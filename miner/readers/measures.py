@@ -13,7 +13,7 @@ from miner.readers.vocabulary import MISSING, plain, rank
 
 _AMOUNTS = ("quantity", "price", "value", "discount", "cost", "profit")
 _EXPECTED = "a number"
-_COMPARED_LINES = 200_000
+_COMPARED_LINES = 30_000
 
 
 def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Measure]:
@@ -50,7 +50,10 @@ def _read_numbers(lines: Lines, not_money: Flags) -> dict[str, Numbers]:
     names = {role: name for role in _AMOUNTS if (name := getattr(lines.mapping, role))}
     columns = {role: NumberColumn(name, lines.column(name).without(not_money)) for role, name in names.items()}
     kept = lines.audit.kept
-    own = {role: lines.given.decimal or column.own_mark(kept) for role, column in columns.items()}
+    own = {role: column.own_mark(kept) for role, column in columns.items()}
+    if told := lines.given.decimal:
+        # A lookup table may come from another system than the file that the user had in mind.
+        own = {role: (names[role] in lines.lookups.by_column and mark) or told for role, mark in own.items()}
     shown = set(filter(None, own.values()))
     numbers = {}
     for role, column in columns.items():
@@ -66,7 +69,7 @@ def _read_numbers(lines: Lines, not_money: Flags) -> dict[str, Numbers]:
                 raise ask_for_mark(lines.audit.place(line), column.name, column.cells.text(line))
         numbers[role] = column.read(mark or ".", lines.arithmetic)
         own[role] = mark
-    if len(used := set(filter(None, own.values()))) == 1:
+    if len(used := {mark for role, mark in own.items() if mark and names[role] not in lines.lookups.by_column}) == 1:
         lines.decide(decimal=used.pop())
     return numbers
 
@@ -75,13 +78,15 @@ def _is_line_total(price: Measure, units: Measure, items: Int32s, kept: Flags) -
     """Where several units are bought, is the "price" that many times what one unit costs on other lines?"""
     some = np.flatnonzero(kept[:_COMPARED_LINES] & (price.values[:_COMPARED_LINES] > 0))
     one = 10**units.scale
-    prices, counts, items = price.values[some] / 1.0, units.values[some], items[some]
+    prices, counts, items = price.values[some], units.values[some], items[some]
     single, several = counts == one, (counts > 0) & (counts != one)
 
-    def seen_singly(unit_prices: np.ndarray) -> int:
-        return int(np.isin(items[several] + 1j * np.rint(unit_prices), items[single] + 1j * prices[single]).sum())
+    singles = set(zip(items[single].tolist(), prices[single].tolist(), strict=True))
 
-    as_unit, as_total = seen_singly(prices[several]), seen_singly(prices[several] * one / counts[several])
+    def seen_singly(unit_prices: np.ndarray) -> int:
+        return sum(map(singles.__contains__, zip(items[several].tolist(), np.rint(unit_prices).tolist(), strict=True)))
+
+    as_unit, as_total = seen_singly(prices[several]), seen_singly(prices[several] / counts[several] * one)
     return as_total > 3 * as_unit and 4 * as_total >= np.isin(items[several], items[single]).sum()
 
 

@@ -191,7 +191,10 @@ def _sort_out(files: list[File]) -> tuple[list[File], list[File]]:
     # A long export that was cut into pieces has its header in the first one only.
     files = [
         File(part, replace(layout, names=model.names, header=True))
-        if model.header and not layout.header and len(layout.names) == len(model.names) > 2
+        if model.header
+        and not layout.header
+        and any(map(str.isdigit, "".join(layout.rows[0])))
+        and len(layout.names) == len(model.names) > 2
         else File(part, layout)
         for part, layout in files
     ]

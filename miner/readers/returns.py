@@ -4,7 +4,7 @@ import numpy as np
 
 from miner.baskets import Int32s, Int64s
 from miner.ledger import Measure
-from miner.readers.arrays import combined, dense, filled_from_group, starts_of_runs
+from miner.readers.arrays import among, combined, dense, filled_from_group, starts_of_runs
 from miner.readers.lines import Lines
 from miner.readers.orders import Orders
 from miner.readers.vocabulary import MISSING
@@ -32,9 +32,11 @@ def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[s
 def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
     audit, units = lines.audit, measures["units"].values
     kept = audit.kept
-    chosen = np.flatnonzero(kept & np.isin(items, np.unique(items[kept & (units < 0)])) & (units != 0))
-    pairs = combined(_buyers(lines, orders)[chosen], items[chosen])
-    affected = np.isin(pairs, pairs[units[chosen] < 0])
+    buyers, returns = _buyers(lines, orders), kept & (units < 0)
+    chosen = np.flatnonzero(kept & among(buyers, buyers[returns]) & among(items, items[returns]) & (units != 0))
+    pairs = combined(buyers[chosen], items[chosen])
+    returned = np.unique(pairs[units[chosen] < 0])
+    affected = returned.take(np.searchsorted(returned, pairs), mode="clip") == pairs
     chosen, pairs = chosen[affected], pairs[affected]
     when = orders.owners if orders.line_times is None else orders.line_times
     # At one and the same time, the sale comes before its return.
@@ -67,9 +69,7 @@ def _buyers(lines: Lines, orders: Orders) -> Int32s:
     if not lines.mapping.customer:
         return orders.owners
     cells = lines.column(lines.mapping.customer)
-    [same] = cells.database.arrays(
-        f"SELECT same FROM (SELECT rowid AS code, min(rowid) OVER (PARTITION BY join_key(text))::INTEGER AS same FROM {cells.words}) ORDER BY code"
-    )
+    same = cells.database.firsts(cells.words, "join_key(text)")
     codes = same[cells.without(cells.matches(MISSING) | ~lines.audit.kept).codes]
     codes = filled_from_group(codes, orders.owners, orders.size)
     return np.where(codes != 0, codes, orders.owners + cells.size)

@@ -44,10 +44,7 @@ class Lines:
         self.roles: dict[str, str] = {}
 
     def load(self, database: Database, names: list[str]) -> Loaded:
-        raw = self.table.load(database, names)
-        cells = {name: database.encode(raw, f"c{place}") for place, name in enumerate(names)}
-        database.drop(raw)
-        return Loaded(cells)
+        return Loaded(self.table.encode(database, names))
 
 
 class Unfolded(Lines):
@@ -66,8 +63,9 @@ class Unfolded(Lines):
         """`entries` is a query for `record` and a column for each of the shape's roles."""
         table = database.create(entries)
         [records] = database.arrays(f"SELECT record::INTEGER FROM {table}")
-        cells = {name: database.encode(table, role) for role, name in self.roles.items()}
-        cells |= {name: database.encode(raw, column).take(records) for name, column in beside.items()}
+        cells = dict(zip(self.roles.values(), database.encode_table(table, list(self.roles)), strict=True))
+        for name, column in zip(beside, database.encode_table(raw, list(beside.values())), strict=True):
+            cells[name] = column.take(records)
         database.drop(table)
         database.drop(raw)
         return Loaded(cells, records)

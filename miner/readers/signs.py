@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from miner.readers.layout import NUMBERED_ITEM
 from miner.readers.options import ReadOptions
@@ -44,8 +45,7 @@ def _is_order_number(column: Column) -> bool:
 def leading_columns(sample: Sample) -> list[str]:
     """The first columns of headerless baskets, where they hold a date, a time or a serial number."""
     leading = []
-    columns = list(sample.items())
-    for (name, column), (_, following) in zip(columns, columns[1:], strict=False):
+    for (name, column), (_, following) in pairwise(sample.items()):
         forms = {re.sub(r"\d+", "0", cell) for cell in column.filled}
         serial = column.distinct == len(column.cells) > 1 and len(forms) == 1 and "0" in min(forms)
         alike = bool(following.filled) and re.sub(r"\d+", "0", following.filled[0]) in forms
@@ -92,7 +92,7 @@ def _is_matrix(table: Table, sample: Sample, options: ReadOptions) -> bool:
     coded = all(NUMBERED_ITEM.fullmatch(name) for name in sample if name not in beside) and not any(
         "0" in column.cells for column in items
     )
-    return table.layout.header and not coded and not roles & {"quantity", "price"} and 2 * gappy > len(items)
+    return table.layout.header and not coded and not roles & {"quantity", "price"} and 2 * gappy >= len(items)
 
 
 def is_bracketed(column: Column) -> bool:
@@ -112,6 +112,8 @@ def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | Non
         candidates = named("name", names) or [
             name for name in names if plain(name) in ("basket", "cart", "transaction")
         ]
+    if not candidates and len(names) == 1 and table.files[0].part.origin != "records":
+        candidates = names  # whole baskets in quotes, as a spreadsheet saves a single column
     if not candidates or sum(bool(NUMBERED_ITEM.fullmatch(name)) for name in names) > 1:
         return None
     name = candidates[0]

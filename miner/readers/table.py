@@ -1,22 +1,25 @@
 """Text files with the same columns, loaded into DuckDB as one table whose rows can be traced to their lines."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import duckdb
 import numpy as np
 
-from miner.baskets import Int64s, offsets
+from miner.baskets import Int64s
 from miner.errors import InputError
-from miner.readers.database import Database, literal
+from miner.readers.database import Cells, Database, literal
 from miner.readers.layout import SAMPLE_ROWS, EmptyFile, Layout, find_layout
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.text import Part
 from miner.readers.vocabulary import plain
 
 _WHOLE_LINE = "\x1a"  # no part holds this character, so as a delimiter it splits nothing
+
+T = TypeVar("T")
 
 
 class File(NamedTuple):
@@ -45,37 +48,55 @@ class Table:
     def sample(self) -> dict[str, list[str]]:
         columns: dict[str, list[str]] = {name: [] for name in self.names}
         for file in self.files:
-            rows = file.layout.rows[: SAMPLE_ROWS - len(columns[self.names[0]])]
+            if not (rows := file.layout.rows[: SAMPLE_ROWS - len(columns[self.names[0]])]):
+                break
             for name, cells in columns.items():
-                place = file.place(name) if rows else None
+                place = file.place(name)
                 cells += [row[place] if place is not None and place < len(row) else "" for row in rows]
         return columns
 
+    def encode(self, database: Database, names: list[str]) -> dict[str, Cells]:
+        columns = [f"c{place}" for place in range(len(names))] + ["file"] * (len(self.files) > 1)
+        rows = sum(file.part.lines or file.part.path.stat().st_size // 50 for file in self.files)
+        cells = self._read(lambda query: database.encode(query, columns, rows), names)
+        files = cells[-1]
+        if len(self.files) > 1:
+            self._index(files.compute("('0' || text)::INTEGER")[0][files.codes], checked=True)
+        else:
+            self._index(np.zeros_like(files.codes), checked=True)
+        return dict(zip(names, cells, strict=False))
+
     def load(self, database: Database, names: list[str] | None) -> str:
         """A table with the named columns as c0, c1 and so on; or, with no names, each whole line as c0."""
-        columns = ", ".join(f"''::VARCHAR AS c{place}" for place in range(len(names or [""])))
-        table = database.create(f"SELECT 0::SMALLINT AS file, {columns} LIMIT 0")
-        for _, group in groupby(range(len(self.files)), lambda number: id(self.files[number].layout)):
-            numbers = list(group)
-            try:
-                self._insert(database, table, numbers, names)
-            except duckdb.InvalidInputException:
-                for number in numbers:
-                    _rewrite(self.files[number])
-                self._insert(database, table, numbers, names)
-        counts = np.zeros(len(self.files), np.int64)
-        for number, count in database.rows(f"SELECT file, count(*) FROM {table} GROUP BY file"):
-            counts[number] = count
-        self.starts = offsets(counts)
-        for number, file in enumerate(self.files):
-            if names is not None and counts[number] + file.layout.skip != file.part.lines:
-                # A field spans lines, or else a quote never closes, which DuckDB passes over in silence.
-                self._lines[number] = np.fromiter((line for line, _ in _records(file)), np.int64)
-                if len(self._lines[number]) != counts[number]:
-                    raise InputError(f"{file.part.name} has quotes that leave it unclear where its lines end.")
+        table = self._read(lambda query: database.create(f"SELECT coalesce(COLUMNS(*), '') FROM ({query})"), names)
+        self._index(database.arrays(f"SELECT file::SMALLINT FROM {table}")[0], checked=names is not None)
         return table
 
-    def _insert(self, database: Database, table: str, numbers: list[int], names: list[str] | None) -> None:
+    def _read(self, use: Callable[[str], T], names: list[str] | None) -> T:
+        try:
+            return use(self._query(names))
+        except duckdb.InvalidInputException:
+            for file in self.files:
+                _rewrite(file)
+        try:
+            return use(self._query(names))
+        except duckdb.InvalidInputException:
+            raise InputError(f"{self.name} has a quoted field that runs on past the limit for a line.") from None
+
+    def _index(self, file_of_row: np.ndarray, checked: bool) -> None:
+        self.starts = np.searchsorted(file_of_row, np.arange(len(self.files) + 1))
+        for number, (file, count) in enumerate(zip(self.files, np.diff(self.starts), strict=True)):
+            if checked and count + file.layout.skip != file.part.lines:
+                # A field spans lines, or else a quote never closes, which DuckDB passes over in silence.
+                self._lines[number] = np.fromiter((line for line, _ in _records(file)), np.int64)
+                if len(self._lines[number]) != count:
+                    raise InputError(f"{file.part.name} has quotes that leave it unclear where its lines end.")
+
+    def _query(self, names: list[str] | None) -> str:
+        runs = groupby(range(len(self.files)), lambda number: id(self.files[number].layout))
+        return " UNION ALL ".join(self._scan(list(numbers), names) for _, numbers in runs)
+
+    def _scan(self, numbers: list[int], names: list[str] | None) -> str:
         file = self.files[numbers[0]]
         if names is None:
             width, cells, dialect = 1, ["f0"], f"delim = '{_WHOLE_LINE}', quote = '', escape = ''"
@@ -84,14 +105,16 @@ class Table:
             dialect = f"delim = {literal(file.layout.delimiter)}, quote = '\"', escape = '\"'"
         paths = ", ".join(literal(self.files[number].part.path) for number in numbers)
         fields = ", ".join(f"f{place}: 'VARCHAR'" for place in range(width))
-        database.run(
-            f"INSERT INTO {table} SELECT file_index + {numbers[0]}, "
-            + ", ".join(f"coalesce({cell}, '')" for cell in cells)
-            + f" FROM read_csv([{paths}], columns = {{{fields}}}, {dialect}, skip = {file.layout.skip}, header = false, "
-            "auto_detect = false, null_padding = true, parallel = false, compression = 'none', new_line = '\\n', "
-            f"hive_partitioning = false, max_line_size = {4 * self.limits.line_length}, "
-            f"buffer_size = {8 * self.limits.line_length})"
+        columns = ", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells))
+        # Each file is given a buffer of its own, which for a zip of small files would be most of the work.
+        buffer = min(
+            max(self.files[number].part.path.stat().st_size for number in numbers) + 1024, 4 * self.limits.line_length
         )
+        return rf"""
+            SELECT (file_index + {numbers[0]})::VARCHAR AS file, {columns}
+            FROM read_csv([{paths}], columns = {{{fields}}}, {dialect}, skip = {file.layout.skip}, header = false,
+                auto_detect = false, null_padding = true, parallel = false, compression = 'none', new_line = '\n',
+                hive_partitioning = false, max_line_size = {buffer}, buffer_size = {buffer})"""
 
     def file_of(self, records: Int64s) -> Int64s:
         return np.searchsorted(self.starts, records, side="right") - 1
@@ -206,7 +229,9 @@ def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: l
                 raise
             notes.append(str(error))
             continue
-        files.append(File(part, layout))
+        # Files with equal layouts share one, and so are read in one scan.
+        alike = files and replace(files[-1].layout, rows=[]) == replace(layout, rows=[]) and sampled >= SAMPLE_ROWS
+        files.append(File(part, files[-1].layout if alike else layout))
         sampled += len(layout.rows)
         top = "".join(part.head(2**16).splitlines(keepends=True)[: layout.skip]) if layout.header else None
     return files

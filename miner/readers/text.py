@@ -1,15 +1,22 @@
 """Bytes to UTF-8 text with one kind of line end."""
 
+import codecs
 import hashlib
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import IO
+
+import numpy as np
 
 from miner.errors import InputError
 from miner.readers.errors import OptionError
 from miner.readers.options import Limits
 
-_CHUNK = 2**20
+_CHUNK = 2**17
+PREVIEW_BYTES = 2**20
 _BINARY = re.compile("[\x01-\x08\x0e-\x19]")
 _NOT_TABLES = {"%PDF": "a PDF", "<": "HTML or XML", "SQLite format": "a database", "{\\rtf": "a document"}
 
@@ -45,28 +52,23 @@ class Part:
         return f"{self.name}, {'row' if self.origin == 'sheet' else 'line'} {line}"
 
 
-def decode(source: Path, target: Path, name: str, encoding: str | None, limits: Limits, cut: bool = False) -> Part:
-    """`cut` says that the source stops in the middle of a line."""
-    part = Part(name, target, encoding=encoding or "utf-8")
-    with source.open("rb") as file:
-        head = file.read(4096)
-    if not encoding and head.count(0) > len(head) // 4:
-        part.encoding = _detect(head)
+def decode(source: IO[bytes], part: Part, limits: Limits, count: Callable[[int], None], preview: bool) -> None:
+    """Fill the part's file, in its encoding if it has one. `count` is told the size so far, and may object."""
+    given, head = part.encoding, source.read(4096)
+    part.encoding = given or (_detect(head) if head.count(0) > len(head) // 4 else "utf-8")
     try:
         try:
-            _transcode(source, part, limits, cut)
+            _write(_as_utf8(source, part.encoding, count), part, limits, preview)
         except UnicodeDecodeError as error:
-            if encoding:
+            if given:
                 raise
             start = max(error.start - 4096, 0)
             part.encoding = _detect(error.object[start : start + 65536])
-            _transcode(source, part, limits, cut)
+            _write(_as_utf8(source, part.encoding, count), part, limits, preview)
     except UnicodeError:
-        _check_is_text(name, head.decode("latin-1"))
-        raise OptionError(
-            "encoding", f"{name} is not {part.encoding} text; name its encoding, such as cp1250"
-        ) from None
-    return part
+        _check_is_text(part.name, head.decode("latin-1"))
+        reason = f"{part.name} is not {part.encoding} text; name its encoding, such as cp1250"
+        raise OptionError("encoding", reason) from None
 
 
 def _detect(sample: bytes) -> str:
@@ -77,28 +79,61 @@ def _detect(sample: bytes) -> str:
     return match.encoding.replace("_", "-") if match else "cp1252"
 
 
-def _transcode(source: Path, part: Part, limits: Limits, cut: bool) -> None:
+def _as_utf8(source: IO[bytes], encoding: str, count: Callable[[int], None]) -> Iterator[bytes]:
+    source.seek(0)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    while chunk := source.read(_CHUNK):
+        count(source.tell())
+        ready = encoding == "utf-8" and chunk.isascii() and not decoder.getstate()[0]
+        yield chunk if ready else decoder.decode(chunk).encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def _write(chunks: Iterator[bytes], part: Part, limits: Limits, preview: bool) -> None:
+    first = next(chunks).removeprefix(codecs.BOM_UTF8)
+    _check_is_text(part.name, first[:4096].decode(errors="ignore"))
     lines = quotes = 0
-    with source.open(encoding=part.encoding) as reader, part.path.open("w", encoding="utf-8", newline="\n") as writer:
-        while chunk := reader.read(min(_CHUNK, limits.line_length)):
-            if not lines:
-                chunk = chunk.removeprefix("\ufeff")
-                _check_is_text(part.name, chunk[:4096])
-            if not chunk.endswith("\n"):
-                chunk += reader.readline(limits.line_length + 1)
-            chunk = chunk.removesuffix("\n")
-            # Every line but the last lies within one read, and so within the limit.
-            if len(chunk) - chunk.rfind("\n") - 1 > limits.line_length:
-                place = part.place(lines + chunk.count("\n") + 1)
-                raise InputError(f"{place} is longer than the limit of {limits.line_length:,} characters.")
-            chunk = f"\n{chunk}\n".replace("\0", "").replace("\x1a", "")
-            chunk = chunk.replace("\n\n", "\n \n").replace("\n\n", "\n \n")[1:]
-            lines += chunk.count("\n")
-            quotes += chunk.count('"')
-            writer.write(chunk)
-            if cut:  # the first chunk is enough, and ends well before the cut
+    with part.path.open("wb") as file:
+        if re.match(rb"\s*\[\s*\{", first):  # a JSON array has no lines to speak of
+            file.writelines(chain([first], chunks))
+            return
+        for block in _whole_lines(chain([first], chunks), limits.line_length):
+            characters = np.frombuffer(block, np.uint8)
+            lengths = np.diff(np.flatnonzero(characters == ord("\n")), prepend=-1) - 1
+            if lengths.max() > limits.line_length:
+                place = part.place(lines + int(lengths.argmax()) + 1)
+                raise InputError(f"{place} is longer than the limit of {limits.line_length:,} bytes.")
+            lines += len(lengths)
+            quotes += int(np.count_nonzero(characters == ord('"')))
+            file.write(block if lengths.all() else re.sub(rb"(?m)^\n", b" \n", block))
+            if preview and file.tell() > PREVIEW_BYTES:
+                if quotes % 2:  # stop before the field that is still open
+                    file.truncate(file.tell() - len(block) + block.rfind(b"\n", 0, block.rfind(b'"')) + 1)
                 break
     part.lines = None if quotes % 2 else lines
+
+
+def _whole_lines(chunks: Iterator[bytes], longest: int) -> Iterator[bytes]:
+    """Blocks that end with a line. One that is already too long is ended early, for the caller to refuse."""
+    rest = b""
+    for chunk in chunks:
+        text = rest + chunk
+        # A final \r waits for the \n that may follow it.
+        end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+        end = len(text) if len(text) - end > longest + 1 else end
+        rest = text[end:]
+        if end:
+            yield _tidied(text[:end])
+    if rest:
+        yield _tidied(rest)
+
+
+def _tidied(block: bytes) -> bytes:
+    if b"\r" in block:
+        block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\0" in block or b"\x1a" in block:
+        block = block.translate(None, b"\0\x1a")
+    return block if block.endswith(b"\n") else block + b"\n"
 
 
 def _check_is_text(name: str, head: str) -> None:

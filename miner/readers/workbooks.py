@@ -3,7 +3,7 @@
 import csv
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from miner.catalog import fold
 from miner.errors import InputError
@@ -20,16 +20,17 @@ class Workbook(NamedTuple):
     notes: list[str]
 
 
-def read(database: Database, path: Path, name: str, wanted: str | None, limits: Limits, preview: bool) -> Workbook:
+def read(database: Database, file: IO[bytes], name: str, wanted: str | None, limits: Limits, preview: bool) -> Workbook:
     """The wanted sheet; or else the one most like order lines, with any others that have the same header."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with CalamineWorkbook.from_filelike(file) as book:
             found = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             names = [sheet.name for sheet in found]
             visible = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible]
-            sheets = [book.get_sheet_by_name(each) for each in ([_named(wanted, names, name)] if wanted else visible)]
+            candidates = [_named(wanted, names, name)] if wanted else visible
+            sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in candidates]
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a workbook: {error}.") from None
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
