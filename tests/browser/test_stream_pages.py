@@ -64,3 +64,14 @@ def test_a_hidden_tab_does_not_keep_asking_after_its_stream(page, server):
     page.evaluate("window.shown = true")
     expect(page.locator("#stream-state")).to_have_text("running")
     assert asked
+
+
+def test_one_click_starts_a_demo_that_moves(page, server):
+    page.goto(server.url)
+    page.get_by_role("button", name="Watch a live stream").click()
+    page.wait_for_url("**/runs/*")
+    run = server.reach(page.url.rsplit("/", 1)[1], 1)
+    assert (run["query"]["engine"], run["status"]) == ("thuds", "running")
+    best = page.locator("tbody tr").first
+    expect(best).to_contain_text(re.compile(r"\d"))
+    expect(best).not_to_have_text(best.text_content())
