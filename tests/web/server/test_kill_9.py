@@ -2,6 +2,7 @@
 
 import json
 import signal
+from contextlib import ExitStack
 
 from websockets.sync.client import connect
 
@@ -18,7 +19,7 @@ class Workload:
     """A stored run and a run on a pushed stream, both under way, with a viewer on the first."""
 
     def __init__(self, deployment):
-        self.server = deployment
+        self.server, self.sockets = deployment, ExitStack()
         self.dataset = deployment.upload(ORDERS)
         self.stream = deployment.post("/api/streams", kind="pushed", name="Till")
         self.live = deployment.start(self.stream["id"], **SETTINGS)
@@ -30,7 +31,9 @@ class Workload:
         self.view()
 
     def view(self):
-        self.socket = connect(self.server.socket_url(self.stored), proxy=None, max_queue=None)
+        self.socket = self.sockets.enter_context(
+            connect(self.server.socket_url(self.stored), proxy=None, max_queue=None)
+        )
 
     def push(self, baskets):
         headers = {"Authorization": f"Bearer {self.stream['token']}"}
@@ -51,7 +54,7 @@ class Workload:
         assert server.reach(self.stored, reached + 2)["status"] == "running"
         server.post(f"/api/runs/{self.stored}/pace", pace=0)
         self.see(lambda run: run.get("status") == "done")
-        self.socket.close()
+        self.sockets.close()
         undisturbed = server.finish(server.start(self.dataset, **SETTINGS))
         assert answers(server.finish(self.stored)) == answers(undisturbed)
         assert [window["window"] for window in undisturbed] == list(range(298))

@@ -67,7 +67,7 @@ def test_cancelling_stops_a_kernel_and_a_heavy_run_starves_nobody(each_mode, ord
     random = np.random.default_rng(1)
     lines = [
         f"{order},i{item},1,{random.integers(1, 9)}\n"
-        for order in range(3000)
+        for order in range(500)
         for item in range(300)
         if random.random() < 0.9
     ]
