@@ -34,7 +34,7 @@ def main() -> None:
             dataset = server.upload(file.read_bytes(), file.name)
         else:
             dataset = server.upload(b"".join(Shop().csv(options.baskets)), "shop.csv")
-        baskets = server.get(f"/api/datasets/{dataset}")["summary"]["baskets"]
+        baskets = server.get(f"/api/datasets/{dataset}")["baskets"]
         paths = dict(_paths(server, dataset, baskets))
         print(f"{file.name if file else 'Simulated shop'}, {baskets:,} baskets, {os.cpu_count()} cores\n")
         print("| Request | First | Usual | Target |\n|---|---|---|---|")

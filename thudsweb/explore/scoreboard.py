@@ -35,7 +35,7 @@ def scoreboard(base: Run) -> dict[str, Any]:
 
     answered = [{index: point for index, point in points.items() if point["complete"]} for points in series]
     shared = set.intersection(*[set(points) for points in answered if points] or [set()])
-    reference: dict[int, str] = {}
+    reference: dict[int, Any] = {}
     rows: list[dict[str, Any]] = []
     for run, described, points, answers in zip(runs, state.describe_all(runs), series, answered, strict=True):
         checked = [index for index in answers if index in reference]

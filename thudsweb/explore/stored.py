@@ -18,7 +18,7 @@ from thudsweb.runs.models import Run
 from thudsweb.streams import feed
 
 # A stream's baskets are read afresh for each page, so a page follows a bundle through only so many.
-STREAM_WINDOWS, STREAM_BASKETS = 200, 300_000
+STREAM_BASKETS, FEWEST_WINDOWS, MOST_WINDOWS = 120_000, 8, 200
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def stretch(run: Run, around: dict[str, Any], alone: bool = False) -> Stretch:
         schedule = Schedule(sources.basket_log(run.version, run.query), run.query)
         return Stretch(schedule.log, schedule.cuts, schedule.window, 0, run.next_window)
     width = run.query.window
-    count = 1 if alone else min(max(STREAM_BASKETS * width // max(around["baskets"], 1) - width, 1), STREAM_WINDOWS)
+    affordable = STREAM_BASKETS * width // max(around["baskets"], 1) - width
+    count = 1 if alone else min(max(affordable, FEWEST_WINDOWS), MOST_WINDOWS)
     stop = min(around["window"] + 1 + count // 4, run.next_window)
     kept = feed.retained(run.pk, max(stop - count, run.first_window), stop + width - 1)
     return Stretch(kept.log, kept.cuts, width, kept.first, kept.first + max(len(kept.batches) - width + 1, 0))

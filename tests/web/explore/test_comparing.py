@@ -3,9 +3,11 @@ from dataclasses import replace
 
 import orjson
 import pytest
+from django.db.models import F
 
 from miner.engines import ENGINES
 from tests import reference
+from tests.deployment import until
 from thudsweb.explore.trials import VARIANTS
 from thudsweb.runs import services
 from thudsweb.runs.models import Run
@@ -15,9 +17,9 @@ from thudsweb.streams.services import create_demo
 
 @pytest.fixture
 def compare(local_client, work_off):
-    def start(run, *variants, most=200):
+    def start(run, *variants):
         local_client.post(f"/runs/{run.pk}/engines/start", {"variant": variants})
-        work_off(most)
+        work_off()
 
     return start
 
@@ -96,12 +98,11 @@ def test_an_engine_that_refuses_says_why(local_client, mined, compare):
     assert Run.objects.count() == 1
 
 
-def test_runs_that_joined_a_stream_apart_are_lined_up(local_client, user, compare):
+def test_runs_that_joined_a_stream_apart_are_lined_up(local_client, user, work_off):
     dataset, query = create_demo(user)
     run = services.start(user, dataset, query)
-    compare(run, "closure", most=0)
-    Tap.objects.filter(pk=run.trials.get().run_id).update(origin=2)
-    compare(run, "closure", most=6)
+    local_client.post(f"/runs/{run.pk}/engines/start", {"variant": "closure"})
+    Tap.objects.filter(pk=run.trials.get().run_id).update(origin=F("origin") + 2)
+    until(lambda: work_off(most=1) or scoreboard(local_client, run)["runs"][1]["checked"], seconds=40)
     board = scoreboard(local_client, run)
-    assert board["runs"][1]["checked"] > 0
     assert (board["agree"], board["live"]) == (True, True)

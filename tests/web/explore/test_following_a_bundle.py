@@ -12,9 +12,10 @@ from miner.ledger import Ledger, Measure
 from miner.query import Query
 from miner.simulate import Shop
 from tests import reference
+from tests.deployment import until
 from thudsweb.runs import services, windows
 from thudsweb.runs.models import Run
-from thudsweb.streams.services import create_demo
+from thudsweb.streams.services import create_demo, create_pushed
 
 PAIR = ["<b>x</b>", "=1+1"]
 
@@ -64,8 +65,7 @@ def test_a_row_has_the_evidence_that_the_run_gave_it(local_client, mined):
 def test_a_stream_s_bundle_matches_its_stored_rows(local_client, user, work_off):
     dataset, query = create_demo(user)
     run = services.start(user, dataset, replace(query, engine="closure"))
-    work_off(most=3)
-    run.refresh_from_db()
+    until(lambda: work_off(most=1) or run.refresh_from_db() or run.next_window > 2)
     stored = [json.loads(body, parse_float=Decimal) for body in windows.page(run).values()]
     items = stored[-1]["itemsets"][0]["items"]
     answer = ask(local_client, run, item=items)
@@ -75,6 +75,20 @@ def test_a_stream_s_bundle_matches_its_stored_rows(local_client, user, work_off)
     assert ranked.items() <= {each["window"]: each["utility"] for each in answer["history"]}.items()
     assert answer["orders"][0]["order"]
     assert local_client.get(f"/runs/{run.pk}/bundle", {"item": items, "window": 0}).status_code == 200
+
+
+def test_a_pushed_stream_is_followed_and_drawn(local_client, user, work_off):
+    stream = create_pushed(user)
+    baskets = [{"id": f"R{n}", "items": {"007": n + 1, "tea" if n % 2 else "jam": 2}} for n in range(6)]
+    headers = {"Authorization": f"Bearer {stream.token}"}
+    local_client.post(f"/api/streams/{stream.dataset.pk}/baskets", baskets, "application/json", headers=headers)
+    run = services.start(user, stream.dataset, Query(k=1, batch=2, window=2))
+    until(lambda: work_off(most=1) or run.refresh_from_db() or run.next_window == 2)
+    answer = ask(local_client, run, item=["007", "jam"])
+
+    assert [each["utility"] for each in answer["history"]] == [3 + 5, 5 + 7]
+    assert [order["order"] for order in answer["orders"]] == ["R4", "R2"]
+    assert "All 3 nodes" in local_client.get(f"/runs/{run.pk}/structure/picture").json()["html"]
 
 
 def test_a_long_run_costs_no_more_queries_and_keeps_its_peak(local_client, mined):
