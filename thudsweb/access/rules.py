@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from typing import NamedTuple
 
 from django.conf import settings
-from django.contrib.auth.hashers import make_password
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import AnonymousUser, User
 from django.http.request import split_domain_port, validate_host
 
@@ -66,7 +66,7 @@ class Caller(NamedTuple):
 
 def local_user() -> User:
     """The owner of everything made without signing in. Nobody can sign in as it until it is given a password."""
-    return User.objects.get_or_create(username=LOCAL_USERNAME, defaults={"password": lambda: make_password(None)})[0]
+    return User.objects.get_or_create(username=LOCAL_USERNAME, defaults={"password": UNUSABLE_PASSWORD_PREFIX})[0]
 
 
 def _is_loopback(address: str) -> bool:

@@ -174,8 +174,9 @@ def _new_folder(dataset: Dataset) -> Iterator[None]:
 
 
 def _name_for(sales: list[Received]) -> str:
-    largest = max(sales, key=lambda file: file.path.stat().st_size)
-    return _tidy(largest.name)[:180] + (f" and {len(sales) - 1:,} more" if len(sales) > 1 else "")
+    """Of a few files the largest is the sales and the rest are lookups. Many are a series, named by its first."""
+    leader = sales[0] if len(sales) > 5 else max(sales, key=lambda file: file.path.stat().st_size)
+    return _tidy(leader.name)[:180] + (f" and {len(sales) - 1:,} more" if len(sales) > 1 else "")
 
 
 def _tidy(name: str) -> str:

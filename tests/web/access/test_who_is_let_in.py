@@ -1,11 +1,14 @@
 """The local user, foreign hosts and origins, and the content policy."""
 
 import pytest
+from asgiref.sync import async_to_sync
+from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.models import User
 from django.test import Client
 
 from thudsweb.access.models import Token
 from thudsweb.access.rules import Caller
+from thudsweb.access.sockets import guard
 
 pytestmark = pytest.mark.django_db
 
@@ -87,3 +90,29 @@ def test_every_page_forbids_foreign_and_inline_scripts(member, path):
     assert "default-src 'self';" in policy
     assert "script-src" not in policy
     assert "frame-ancestors 'none'" in policy
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    ("headers", "outcome"),
+    [
+        ({}, "local"),
+        ({b"origin": b"http://localhost:8000"}, "local"),
+        ({b"x-forwarded-for": b"192.0.2.7"}, "AnonymousUser"),
+        ({b"origin": b"https://other.example"}, "websocket.close"),
+        ({b"host": b"other.example", b"origin": b"http://other.example"}, "websocket.close"),
+    ],
+)
+def test_sockets_on_loopback_follow_the_same_rules(headers, outcome):
+    async def consumer(scope, receive, send):
+        await send({"type": str(scope["user"])})
+
+    async def first_answer():
+        sent = list(({b"host": b"localhost:8000"} | headers).items())
+        socket = ApplicationCommunicator(
+            guard(consumer), {"type": "websocket", "client": ("127.0.0.1", 1), "headers": sent}
+        )
+        await socket.send_input({"type": "websocket.connect"})
+        return (await socket.receive_output(30))["type"]
+
+    assert async_to_sync(first_answer)() == outcome
