@@ -63,8 +63,8 @@ def evolution(
     leaders_of: Summary | None = None,
 ) -> Figure:
     """A coloured line for each leader of one window (the last that has any), then former leaders in grey."""
-    chosen = leaders_of or next((summary for summary in reversed(summaries) if summary["top"]), {"top": []})
-    labels = {key: label for key, label, _ in chosen["top"][: len(PALETTE)]}
+    top = leaders_of["top"] if leaders_of else next((each["top"] for each in reversed(summaries) if each["top"]), ())
+    labels = {key: label for key, label, _ in top[: len(PALETTE)]}
     leaders = len(labels)
     for summary in reversed(summaries):
         if summary["top"] and len(labels) < leaders + _FORMER_LEADERS:
@@ -106,7 +106,7 @@ def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure
     for number, step in enumerate(steps):
         y = [summary["thresholds"].get(step) for summary in summaries]
         colour = PALETTE[1] if step == "start" else PALETTE[2 + number % (len(PALETTE) - 2)]
-        trace = line(_step_name(step), x, y, colour) | {"hovertemplate": f"%{{y:{digits}}}"}
+        trace: dict[str, Any] = line(_step_name(step), x, y, colour) | {"hovertemplate": f"%{{y:{digits}}}"}
         trace["mode"] = "lines" if len(x) > _FEW else "lines+markers"
         if step == "start":
             winners = [summary["start_from"] for summary in summaries]
@@ -174,7 +174,7 @@ def marked(
         }
         for row, (mark, shape) in enumerate(list(zip(shown, shapes, strict=True))[-_MOST_MARK_LABELS:])
     ]
-    if viewed in windows:
+    if viewed is not None and viewed in windows:
         shapes.append(upright(viewed, color=_GRID, width=12))
     margin = figure["layout"]["margin"] | ({"t": 8 + _LABEL_HEIGHT * len(notes)} if above and notes else {})
     return figure | {"layout": figure["layout"] | {"shapes": shapes, "annotations": notes, "margin": margin}}

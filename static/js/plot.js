@@ -30,6 +30,6 @@ export async function draw(element, { data, layout }) {
   const { color, fontFamily } = getComputedStyle(element);
   const font = { ...layout.font, color, family: fontFamily };
   // On a touch screen, dragging over a chart has to scroll the page.
-  const touch = matchMedia("(pointer: coarse)").matches && { dragmode: false };
-  await Plotly.react(element, data, { ...layout, ...touch, font }, CONFIG);
+  const touch = matchMedia("(pointer: coarse)").matches;
+  await Plotly.react(element, data, { ...layout, font, ...(touch && { dragmode: false }) }, { ...CONFIG, displayModeBar: !touch && "hover" });
 }

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from miner.simulate import Shop
 from tests.browser.shop import AWKWARD, answer, orders_csv, table, traces, wait_for, wait_for_charts
 
 BUNDLES = {"k": 20, "batch": "1w", "window": 4, "min_items": 2, "max_items": 3}
@@ -156,6 +157,17 @@ def test_a_run_is_cancelled_and_deleted_from_its_page(server, page, open_run):
     page.get_by_role("button", name="Delete run").click()
     expect(page).to_have_url(f"{server.url}/")
     assert server.http.get(f"/api/runs/{run}").status_code == 404
+
+
+def test_an_answer_too_large_to_push_still_arrives_and_is_drawn_a_page_at_a_time(server, page):
+    dataset = server.upload(b"".join(Shop().csv(600)))
+    run = server.start(dataset, k=3000, batch=200, window=1, pace=3600)
+    page.goto(f"{server.url}/runs/{run}")
+    expect(page.locator("#bundles tbody tr")).to_have_count(100)
+    server.post(f"/api/runs/{run}/pace", pace=0)
+    expect(page.locator("#position")).to_contain_text("Window 2")
+    page.get_by_role("button", name="Show more (100 of 3,000 shown)").click()
+    expect(page.locator("#bundles tbody tr")).to_have_count(200)
 
 
 def test_the_page_fits_a_phone(page, open_run):

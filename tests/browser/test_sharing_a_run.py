@@ -19,7 +19,7 @@ def test_a_link_shows_the_run_read_only_until_it_is_revoked(new_page, console_er
         owner.get_by_role("button", name="Run The T-HUDS paper's example").click()
         wait_for_charts(owner, points=2)
         owner.get_by_text("More", exact=True).click()
-        owner.get_by_role("button", name="Share").click()
+        owner.get_by_role("button", name="Share…").click()
         owner.get_by_role("button", name="Create a read-only link").click()
         expect(owner.get_by_label("Read-only link")).to_be_visible()
 

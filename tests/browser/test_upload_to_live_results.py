@@ -1,5 +1,7 @@
 """The main job as a newcomer does it, on the one-process server and on Redis."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.shop import AWKWARD, CHARTS, answer, orders_csv, table, traces, wait_for, wait_for_charts
@@ -15,6 +17,10 @@ def test_an_upload_becomes_a_table_and_three_charts_that_change_without_a_reload
     expect(page.locator("#outline")).to_have_text("13 windows of about 392 baskets.")
     page.get_by_label("Pace").select_option("3")
     page.get_by_role("button", name="Start run").click()
+    page.wait_for_url(re.compile(r"/runs/[^/]+$"))
+    run = page.url.rsplit("/", 1)[1]
+    # However slow this machine is, the run must not finish before the page has been read once.
+    each_mode.post(f"/api/runs/{run}/pace", pace=3600)
 
     wait_for_charts(page)
     page.get_by_role("button", name="Pause", exact=True).click()
@@ -25,7 +31,7 @@ def test_an_upload_becomes_a_table_and_three_charts_that_change_without_a_reload
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("#status")).to_have_text("Done")
 
-    windows = each_mode.windows(page.url.rsplit("/", 1)[1])
+    windows = each_mode.windows(run)
     wait_for_charts(page, points=13)
     wait_for(page, lambda: table(page) == answer(windows[-1]))
     assert page.evaluate("window.neverReloaded")

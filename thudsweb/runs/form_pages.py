@@ -16,7 +16,7 @@ from miner.query import Query
 from miner.schedule import Schedule
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.lookup import owned_dataset
-from thudsweb.datasets.models import Dataset
+from thudsweb.datasets.models import LedgerVersion
 from thudsweb.runs import services, suggest
 from thudsweb.runs.forms import RunForm
 from thudsweb.runs.lookup import owned_run
@@ -32,7 +32,7 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     if not dataset.is_stream and dataset.current is None:
         return redirect(dataset)
     ledger = None if dataset.is_stream else dataset.ledger()
-    suggestion = suggest.suggest(ledger) if ledger else suggest.Suggestion(suggested_query(dataset))
+    suggestion = suggest.suggest(ledger) if ledger else suggest.Suggestion(suggest.bundles(suggested_query(dataset)))
     query, pace, reasons = suggestion
     if "from" in request.GET:
         earlier = owned_run(request, _run_id(request.GET["from"]))
@@ -60,12 +60,12 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
 @require_POST
 def outline(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     """How many windows the form's settings give, and the minimum of baskets that suits them."""
-    dataset = _stored(request, dataset_id)
-    form = RunForm(dataset, Query(), 0, request.POST.dict() | {"pace": "0"})
+    version = _stored(request, dataset_id)
+    form = RunForm(version.dataset, Query(), 0, request.POST.dict() | {"pace": "0"})
     if not form.is_valid():
         return JsonResponse({})
     try:
-        schedule = Schedule(basket_log(dataset.current, form.query), form.query)
+        schedule = Schedule(basket_log(version, form.query), form.query)
     except MinerError as error:
         return JsonResponse({"problem": getattr(error, "reason", str(error))})
     baskets = int(np.median(suggest.window_sizes(schedule)))
@@ -75,7 +75,7 @@ def outline(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
 @require_safe
 def matches(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     """[label, name] for the items, or the values of a kept column, that hold the typed text."""
-    ledger = _stored(request, dataset_id).ledger()
+    ledger = _stored(request, dataset_id).open()
     column = ledger.columns.get(request.GET.get("column", ""))
     labels = column.labels if column else ledger.catalog.labels
     names = labels if column else ledger.catalog.names or labels
@@ -84,11 +84,11 @@ def matches(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     return JsonResponse({"matches": list(islice(found, MOST_MATCHES))})
 
 
-def _stored(request: HttpRequest, dataset_id: UUID) -> Dataset:
+def _stored(request: HttpRequest, dataset_id: UUID) -> LedgerVersion:
     dataset = owned_dataset(request, dataset_id)
     if dataset.current is None:
         raise Http404("This dataset has no stored baskets.")
-    return dataset
+    return dataset.current
 
 
 def _run_id(text: str) -> UUID:

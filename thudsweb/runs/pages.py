@@ -22,7 +22,7 @@ from thudsweb.runs import services, timeline
 from thudsweb.runs.forms import pace_choices
 from thudsweb.runs.lookup import visible_run
 from thudsweb.runs.models import Run
-from thudsweb.runs.state import describe
+from thudsweb.runs.state import describe, server_notice
 from thudsweb.streams import feed
 from thudsweb.streams.services import create_demo
 
@@ -38,7 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "runs": Run.objects.filter(owner=user).select_related("dataset"),
     }
     pages = {name: Paginator(rows, PAGE_ROWS).get_page(request.GET.get(name)) for name, rows in lists.items()}
-    return render(request, "home.html", pages | {"examples": EXAMPLES})
+    return render(request, "home.html", pages | {"examples": EXAMPLES, "notice": server_notice()})
 
 
 @require_POST
@@ -77,6 +77,7 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "advice": limits.to_loosen(query),
         "paces": pace_choices(run.pace),
         "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),
+        "is_short": deepest <= 12,
         "usual_top": min(deepest, 10),
         "data": {"run": describe(run), "measure": measure, "isOwner": is_owner},
     }

@@ -42,7 +42,7 @@ class Suggestion(NamedTuple):
 def suggest(ledger: Ledger) -> Suggestion:
     """Bundles of two or three items that enough baskets hold."""
     batch, window = _batch(ledger)
-    query = Query(batch=batch, window=window, min_items=2, max_items=3)
+    query = bundles(Query(batch=batch, window=window))
     log = BasketLog(Baskets(ledger.starts, ledger.items, np.zeros(0, np.int64)), ledger.catalog, times=ledger.times)
     schedule = Schedule(log, query)
     reasons = []
@@ -58,6 +58,10 @@ def suggest(ledger: Ledger) -> Suggestion:
 
     pace = 0.25 if schedule.windows <= 80 else 0.1 if schedule.windows <= 200 else 0
     return Suggestion(replace(query, min_baskets=least), pace, tuple(reasons))
+
+
+def bundles(query: Query) -> Query:
+    return replace(query, min_items=2, max_items=3)
 
 
 def min_baskets(schedule: Schedule, items: Int32s | None = None) -> int:

@@ -32,17 +32,22 @@ const show = paced(100, async () => {
     return;
   }
   announce("window");
+  if (state.window.window < wanted()) awaitPush();
 });
+
+/** The newest window follows on the socket, unless it is too large to push. Then it is fetched. */
+function awaitPush() {
+  pushOverdue ??= setTimeout(() => {
+    pushOverdue = null;
+    show();
+  }, PUSH_WAIT);
+}
 
 export function takeRun(run) {
   if (run.revision < state.run.revision) return;
   state.run = run;
   announce("run");
-  // The newest window follows on the socket, unless it is too large to push.
-  pushOverdue ??= setTimeout(() => {
-    pushOverdue = null;
-    show();
-  }, PUSH_WAIT);
+  awaitPush();
 }
 
 function takeWindow(window) {
