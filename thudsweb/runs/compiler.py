@@ -19,6 +19,8 @@ from miner.query import Query
 
 log = logging.getLogger(__name__)
 
+DEMO_ENGINE = "thuds"
+
 _PACKAGE = Path(miner.__file__).parent
 _loaded: set[str] = set()
 _locks = {engine: threading.Lock() for engine in ENGINES}
@@ -33,12 +35,7 @@ def load(engine: str) -> None:
     with _locks[engine]:
         if engine in _loaded:
             return
-        if not is_compiled(engine):
-            log.info("Compiling the %s engine. This happens once.", engine)
-            # If the child fails, the warm-up below meets the same error and reports it.
-            subprocess.run(
-                [sys.executable, "-m", __name__, engine], cwd=_PACKAGE.parent, capture_output=True, check=False
-            )
+        _compile_in_child(engine)
         from miner.driver import warm_up
 
         warm_up(engine)
@@ -46,7 +43,16 @@ def load(engine: str) -> None:
 
 
 def load_in_background() -> None:
-    threading.Thread(target=load, args=[Query().engine], name="compiler", daemon=True).start()
+    """Get ready for a first run and for the demo."""
+    for work, engine in ((load, Query().engine), (_compile_in_child, DEMO_ENGINE)):
+        threading.Thread(target=work, args=[engine], name="compiler", daemon=True).start()
+
+
+def _compile_in_child(engine: str) -> None:
+    if not is_compiled(engine):
+        log.info("Compiling the %s engine. This happens once.", engine)
+        # If the child fails, `load` meets the same error in its warm-up and reports it.
+        subprocess.run([sys.executable, "-m", __name__, engine], cwd=_PACKAGE.parent, capture_output=True, check=False)
 
 
 @cache

@@ -65,6 +65,7 @@ def _must_stand_back(lease: Lease) -> bool:
 
 
 def _supervise(lease: Lease, send: Send) -> float:
+    log.debug("run %s: a slice starts at window %d", lease.run.pk, lease.range.next)
     work = Slice(lease.range)
     mining = _threads.submit(work.mine)
     try:
@@ -84,3 +85,4 @@ def _supervise(lease: Lease, send: Send) -> float:
     finally:
         if not mining.done():
             work.stop()
+        log.debug("run %s: the slice ends before window %d", lease.run.pk, lease.range.next)
