@@ -56,7 +56,7 @@ def preview(
         job = Import(database, result.mapping, limits or Limits(), _silent, preview=True)
         try:
             job.open(sources, lookups)
-            result.reading = job.finish()
+            result.reading = job.finish_preview()
         except Question as question:
             result.question = question
         except InputError as error:

@@ -63,7 +63,7 @@ class Audit:
         lines = lines & self.kept
         if (count := int(lines.sum())) and not self._skip_unreadable:
             line = int(lines.argmax())
-            more = f" So it is on {count - 1:,} more line{'s' * (count > 2)}." if count > 1 else ""
+            more = f" {count:,} lines are like this." if count > 1 else ""
             raise unreadable(f"{self.place(line)}: {cause(line)}.{more}")
         self.leave_out(lines, reason)
 
@@ -75,12 +75,14 @@ class Audit:
         for fate, units in self.taken.items():
             sums[self._reasons.index(fate)] += units
         entries = [
-            Entry(*fate, int(count), amount(units, measure.scale))
+            Entry(*fate, int(count), amount(int(units), measure.scale))
             for fate, count, units in zip(self._reasons, counts, sums, strict=True)
             if fate != BLANK and (count or units)
         ]
         entries.sort(key=lambda entry: _KINDS.index(entry.kind))
-        return Reconciliation(name, sum(entry.lines for entry in entries), amount(sums.sum(), measure.scale), entries)
+        return Reconciliation(
+            name, sum(entry.lines for entry in entries), amount(int(sums.sum()), measure.scale), entries
+        )
 
     def write(self, path: Path, columns: dict[str, Cells], name: str, measure: Measure) -> None:
         def safe(texts: list[str]) -> np.ndarray:

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from miner.baskets import Int32s
+from miner.errors import InputError
 
 Flags = NDArray[np.bool_]
 
@@ -171,4 +172,8 @@ def scratch_database(parent: Path | None = None) -> Iterator[Database]:
     with TemporaryDirectory(prefix="thuds-", dir=parent) as folder:
         database = Database(Path(folder).resolve())
         with database.connection:
-            yield database
+            try:
+                yield database
+            except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+                cause = str(error).partition("\n")[0]
+                raise InputError(f"There is not enough memory or temporary disk space to read this. {cause}") from None

@@ -18,11 +18,12 @@ Floats = NDArray[np.float64]
 
 
 def trimmed(measure: Measure) -> Measure:
-    """The same amounts at the smallest scale."""
+    """The same amounts with no needless decimal places."""
     values, scale = measure
     step = 0
     while step < scale and not any(np.any(some % 10 ** (step + 1)) for some in (values[:1000], values)):
         step += 1
+    step -= step > 0 and scale - step == 1  # 82.50 reads better than 82.5
     return Measure(values // 10**step, scale - step) if step else measure
 
 

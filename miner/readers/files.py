@@ -7,7 +7,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -42,15 +42,25 @@ _DAMAGE = (
 
 
 class Unpacker:
-    """With `preview`, only the start of a long text file is unpacked."""
+    """With `preview`, only the start of a long file is unpacked, unless its name is among `whole`."""
 
-    def __init__(self, database: Database, options: ReadOptions, limits: Limits, preview: bool = False) -> None:
+    def __init__(
+        self,
+        database: Database,
+        options: ReadOptions,
+        limits: Limits,
+        preview: bool = False,
+        whole: Collection[str] = (),
+    ) -> None:
         self.database = database
         self.options = options
         self.limits = limits
         self.preview = preview
         self.sheets: list[str] = []
         self.notes: list[str] = []
+        self.skipped_files = False
+        self._whole = whole
+        self._series: set[str] = set()
         self._bytes = 0
         self._files = 0
 
@@ -60,9 +70,10 @@ class Unpacker:
     def _source(self, source: Any) -> Iterator[Part]:
         if isinstance(source, str | os.PathLike):
             path = Path(source).expanduser()
-            yield from self._path(path, path.name or str(path), packed=False)
+            yield from self._source(Source(path, path.name or str(path)))
         elif isinstance(source, Source):
-            yield from self._path(Path(source.path), source.name, packed=False)
+            if self._is_needed(source.name):
+                yield from self._path(Path(source.path), source.name, packed=False)
         elif hasattr(source, "read") and not hasattr(source, "columns"):
             name = getattr(source, "name", None)
             name = Path(name).name if isinstance(name, str) and name != "<stdin>" else "the input"
@@ -72,7 +83,9 @@ class Unpacker:
 
     def _path(self, path: Path, name: str, packed: bool) -> Iterator[Part]:
         if path.is_dir():
-            for member in _data_files(name, [each.name for each in path.iterdir() if each.is_file()]):
+            for member in filter(
+                self._is_needed, _data_files(name, [each.name for each in path.iterdir() if each.is_file()])
+            ):
                 yield from self._path(path / member, member, packed=True)
             return
         try:
@@ -108,12 +121,14 @@ class Unpacker:
         elif head.startswith(_OLD_EXCEL):
             yield from self._workbook(stream, name, stream.seek(0, os.SEEK_END))
         elif head.startswith(_PARQUET):
-            yield structured.from_parquet(self.database, self._copy(stream, name), name, self.limits, self.preview)
+            yield structured.from_parquet(
+                self.database, self._copy(stream, name), name, self.limits, self._previews(name)
+            )
         else:
             part = Part(name, self.database.new_file(), encoding=self.options.encoding)
-            decode(stream, part, self.limits, self._counter(name), self.preview)
+            decode(stream, part, self.limits, self._counter(name), self._previews(name))
             is_json = _JSON.match(part.head(4096)[:4096])
-            yield structured.from_json(self.database, part, self.limits, self.preview) if is_json else part
+            yield structured.from_json(self.database, part, self.limits, self._previews(name)) if is_json else part
 
     def _counter(self, name: str) -> Callable[[int], None]:
         before = self._bytes
@@ -141,22 +156,28 @@ class Unpacker:
             yield from self._workbook(file, name, size)
             return
         _check_size(name, self._bytes + size, self.limits.unpacked_bytes)
-        start, kinds = self._bytes, set()
         for member in _data_files(name, list(members)):
             if members[member].flag_bits & 1:
                 raise InputError(f"{name} has a password. Unpack it first.")
-            # A preview needs no more of a numbered series than its start, but it needs every lookup table.
-            kind = re.sub(r"\d+", "", member)
-            if self.preview and kind in kinds and self._bytes - start > PREVIEW_BYTES:
-                continue
-            kinds.add(kind)
-            with archive.open(members[member]) as stream:
-                yield from self._stream(stream, f"{PurePosixPath(member).name} in {name}", depth + 1, packed=True)
+            if self._is_needed(inner := f"{PurePosixPath(member).name} in {name}"):
+                with archive.open(members[member]) as stream:
+                    yield from self._stream(stream, inner, depth + 1, packed=True)
+
+    def _is_needed(self, name: str) -> bool:
+        """A preview needs no more of a numbered series than its start, but it needs every lookup table."""
+        series = re.sub(r"\d+", "", name)
+        enough = self._previews(name) and series in self._series and self._bytes > PREVIEW_BYTES
+        self._series.add(series)
+        self.skipped_files |= enough
+        return not enough
+
+    def _previews(self, name: str) -> bool:
+        return self.preview and name not in self._whole
 
     def _workbook(self, file: IO[bytes], name: str, size: int) -> list[Part]:
         _check_size(name, size, self.limits.workbook_bytes)
         file.seek(0)
-        book = workbooks.read(self.database, file, name, self.options.sheet, self.limits, self.preview)
+        book = workbooks.read(self.database, file, name, self.options.sheet, self.limits, self._previews(name))
         self.sheets += [sheet for sheet in book.sheets if sheet not in self.sheets]
         self.notes += book.notes
         return book.parts

@@ -61,7 +61,8 @@ def find_layout(part: Part, options: ReadOptions, limits: Limits) -> Layout:
     width = len(rows[first]) if header else max(map(len, data))
     limits.check_columns(part.name, width)
     names = _unique(rows[first] if header else [""] * width)
-    return Layout(delimiter, records[first][1 if header else 0], header, names, data, titles=first)
+    before, through, _ = records[first]
+    return Layout(delimiter, through if header else before, header, names, data, titles=first)
 
 
 def _spmf_lines(text: str) -> list[str]:
@@ -101,8 +102,12 @@ def _delimiter(text: str) -> str:
         return roles if roles > 1 else 0, len(rows) + max(Counter(map(len, rows)).values(), default=0)
 
     fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS if delimiter in text}
-    # The papers' profit tables are often a label and a number with a space between them.
+    # The papers' profit tables are often a label and a number with a space between them; so are small trials.
     spaced = all(re.fullmatch(r"\S+ -?[\d.]+", line.strip()) for line in text.splitlines()[1:_TOP_ROWS] or [""])
+    spaced |= (
+        len({len(line.split()) for line in text.splitlines()[:_TOP_ROWS]}) == 1
+        and len(roles_named(text.split()[:10])) > 2
+    )
     return max((each for each in fits if fits[each][1]), key=fits.__getitem__, default=" " if spaced else ",")
 
 
@@ -154,7 +159,7 @@ def _by_values(rows: list[Row]) -> tuple[int, bool] | None:
         return 0, flags and len(rows) > 2 and len(rows[0]) > 2 and len(set(rows[0])) == len(rows[0])
     above = [place for place in range(start) if _filled(rows[place]) >= max(_filled(rows[start]) - 1, 2)]
     if names := [place for place in above if not usual & _typed(rows[place])]:
-        return max(reversed(names), key=lambda place: _filled(rows[place])), True
+        return max(reversed(names), key=lambda place: len(set(rows[place]) - {""})), True
     return (above[0] if above else start), False
 
 

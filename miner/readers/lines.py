@@ -79,8 +79,9 @@ def set_aside_other_rows(lines: Lines) -> Flags:
 
     no_item = item.blank & lines.column(mapping.name).blank if mapping.name else item.blank
     no_order = _all((cells.blank for cells in orders.values()), size)
-    # A yoghurt may be called Total, but then it has an order number.
-    totals = no_order & item.matches(TOTAL_ROW)
+    # A yoghurt may be called Total, but then it has an order number, a quantity and a price.
+    gaps = [lines.cells[name].blank for name in (mapping.quantity, mapping.price) if name in lines.cells]
+    totals = item.matches(TOTAL_ROW) & np.logical_or.reduce([no_order, *gaps])
     for cells in orders.values():
         totals |= cells.matches(TOTAL_ROW)
     if (unsure := no_item & audit.kept).any():

@@ -99,23 +99,19 @@ class Lookups:
         for place, own in enumerate(lookup.table.names):
             if own == lookup.own_key:
                 continue
-            column = Column([row[place] or "" for row in rows])
+            column = Column(own, [row[place] or "" for row in rows])
             name = own
             if not lookup.table.layout.header and by_item:
                 name = "price" if column.numeric else "item name"
             if name.casefold() in map(str.casefold, self.sample):
                 name = f"{name} ({lookup.table.name.partition(' in ')[0]})"
-            self.sample[name] = column
+            self.sample[name] = Column(name, column.cells)
             lookup.columns[name] = own
             self.by_column[name] = lookup
 
-    def sources(self, names: list[str]) -> list[str]:
-        """The columns of the lines themselves from which these come."""
-
-        def source(name: str) -> str:
-            return source(self.by_column[name].key) if name in self.by_column else name
-
-        return list(dict.fromkeys(map(source, names)))
+    def source(self, name: str) -> str:
+        """The column of the lines themselves by which this one is found."""
+        return self.source(self.by_column[name].key) if name in self.by_column else name
 
     def fill(self, cells: dict[str, Cells], name: str) -> Cells:
         if name not in cells:

@@ -6,10 +6,11 @@ import numpy as np
 
 from miner.baskets import Int32s
 from miner.ledger import Measure
+from miner.readers.audit import BLANK
 from miner.readers.database import Flags
 from miner.readers.lines import Lines
 from miner.readers.numbers import NumberColumn, Numbers, ask_for_mark, mark_of_sample
-from miner.readers.vocabulary import MISSING, plain, rank
+from miner.readers.vocabulary import MISSING, RATE, plain, rank
 
 _AMOUNTS = ("quantity", "price", "value", "discount", "cost", "profit")
 _EXPECTED = "a number"
@@ -23,10 +24,10 @@ def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Me
         if role in numbers:
             lines.refuse(numbers[role].unreadable | numbers[role].blank, getattr(lines.mapping, role), _EXPECTED)
     units = numbers["quantity"].measure if "quantity" in numbers else Measure((~not_money).astype(np.int64), 0)
-    if (
-        "price" in numbers
-        and "quantity" in numbers
-        and _is_line_total(numbers["price"].measure, units, items, lines.audit.kept)
+    if lines.mapping.shape == "matrix":
+        lines.audit.mark(units.values == 0, BLANK)
+    if numbers.keys() >= {"price", "quantity"} and _is_line_total(
+        numbers["price"].measure, units, items, lines.audit.kept
     ):
         _take_price_as_value(lines, numbers)
     if "price" in numbers:
@@ -36,6 +37,10 @@ def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Me
         money = lines.arithmetic.times(price, units)
     elif "value" in numbers:
         money = numbers.pop("value").measure
+        returned = money.values[units.values < 0]
+        if _measure_name(lines) == "revenue" and returned.any() and returned.min() >= 0:
+            lines.notes.append(f"{lines.mapping.value} has no minus on returns, so it is given one.")
+            money.values[units.values < 0] *= -1
     else:
         return {"units": units}
     if "discount" in numbers:
@@ -101,6 +106,9 @@ def _take_price_as_value(lines: Lines, numbers: dict[str, Numbers]) -> None:
         lines.notes.append(f"{finding}, and is read as that. If it is the price of one unit, give it as --price.")
         lines.decide(price="", value=name)
         numbers["value"] = numbers.pop("price")
+        if not lines.given.discount and "discount" in numbers:  # a line's total has had it taken off
+            del numbers["discount"]
+            lines.decide(discount="")
 
 
 def _measure_name(lines: Lines) -> str:
@@ -115,11 +123,13 @@ def _discounted(lines: Lines, money: Measure, discount: Numbers) -> Measure:
     cells = lines.column(name)
     lines.refuse(discount.unreadable & ~cells.matches(MISSING), name, _EXPECTED)
     sizes, scale = np.abs(discount.measure.values), discount.measure.scale
+    if not sizes.any():
+        return money
     kind = lines.given.discount_as
     if not kind:
         signed = cells.matches(".*%").any()
         small = sizes.max() <= 10**scale and scale > 0 and not signed
-        if signed or re.search("%|percent|pct|rate|prozent", name, re.I):
+        if signed or RATE.search(name):
             kind = "fraction" if small else "percent"
         else:
             in_money = re.search("amount|value|betrag|line|[$€£]", name, re.I) or cells.matches(r".*\p{Sc}.*").any()
@@ -146,9 +156,8 @@ def _profit(lines: Lines, money: Measure, units: Measure, numbers: dict[str, Num
     if getattr(lines.given, role):
         lines.refuse(unreadable | blank, name, _EXPECTED)
     elif (gaps := (unreadable | blank) & lines.audit.kept).any():
-        lines.notes.append(
-            f"Profit cannot be ranked by, as {name} is missing or unreadable at {lines.audit.place(int(gaps.argmax()))}."
-        )
+        place = lines.audit.place(int(gaps.argmax()))
+        lines.notes.append(f"Profit is not worked out: {name} is missing or unreadable at {place}.")
         lines.decide(**{role: ""})
         return None
     if role == "profit":

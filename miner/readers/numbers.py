@@ -18,7 +18,8 @@ _CODES = (
 )
 _SIGN = rf"[a-z]{{0,3}}\p{{Sc}}|{_CODES}|euros?|kr\.?|zł|kč|ft|lei|rs\.?|rp\.?|rm|s?fr\.?|r|tl|円|元|руб\.?"
 _UNIT = r"%|kg|lbs?|pcs?\.?|stk?\.?|ea|units?|x|×"
-_AFFIXES = rf"^([-+(]?) ?(?:{_SIGN})? ?([-+(]?) ?([\d.,](?:[\d.,' ]*[\d.,])?(?:e[-+]?\d{{1,3}})?) ?(\)?) ?(?:{_SIGN}|{_UNIT})? ?([-)]?)$"
+_DIGITS = r"[\d.,](?:[\d.,' ]*[\d.,])?(?:e[-+]?\d{1,3})?"
+_AFFIXES = rf"^([-+(]?) ?(?:{_SIGN})? ?([-+(]?) ?({_DIGITS}) ?(\)?) ?(?:{_SIGN}|{_UNIT})? ?([-)]?)$"
 _ODD_CHARACTERS = "０１２３４５６７８９．，－−–’", "0123456789.,---'"
 
 
@@ -75,14 +76,16 @@ class NumberColumn:
 
     def read(self, mark: str, arithmetic: Arithmetic) -> Numbers:
         group, readable = (",", "point") if mark == "." else (".", "comma")
-        # More than 15 digits after a point are the noise of binary fractions, as in 0.30000000000000004.
+        # More than 15 digits in all are the noise of binary fractions, as in 0.30000000000000004.
         wholes, fractions, valid, rounded = self.cells.database.arrays(
-            rf"""SELECT coalesce(trunc(exact)::BIGINT * sign, 0), coalesce(((exact % 1) * {10**MAX_PLACES})::BIGINT * sign, 0),
+            rf"""SELECT coalesce(trunc(exact)::BIGINT * sign, 0),
+                    coalesce(((exact % 1) * {10**MAX_PLACES})::BIGINT * sign, 0),
                     exact IS NOT NULL, coalesce(abs(exact::DOUBLE - rough) > 1e-11 + rough * 1e-14, false)
-                FROM (SELECT CASE WHEN {readable} THEN replace(translate(digits, '{group} ''', ''), ',', '.') END AS plain,
+                FROM (SELECT if({readable}, replace(translate(digits, '{group} ''', ''), ',', '.'), NULL) AS plain,
                     TRY_CAST(plain AS DOUBLE) AS rough, if(signs IN ('-', '()'), -1, 1) AS sign,
-                    TRY_CAST(if(regexp_matches(plain, '\.\d{{6}}') AND length(plain) > 16, printf('%.15g', rough), plain)
-                        AS DECIMAL({18 + MAX_PLACES}, {MAX_PLACES})) AS exact FROM {self._table})"""
+                    regexp_matches(plain, '\.\d{{6}}') AND length(plain) > 16 AS noisy,
+                    TRY_CAST(if(noisy, printf('%.15g', rough), plain) AS DECIMAL({18 + MAX_PLACES}, {MAX_PLACES}))
+                    AS exact FROM {self._table})"""
         )
         codes = self.cells.codes
         counts: Int64s = np.bincount(codes, minlength=self.cells.size)

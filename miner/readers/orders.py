@@ -130,9 +130,9 @@ def _tell_apart(
     def reused(where: str, values: NDArray[np.integer], within: int = 0) -> bool:
         spans = spread(owners[sales], values[sales], int(owners.max()) + 1)
         count, total = int((spans > within).sum()), int((spans >= 0).sum())
-        split = count > 0 and (
-            bool(choice) or (may_split and count > 1 and (2 * count > total or (count >= 20 and 10 * count > total)))
-        )
+        # An order may well be added to on a later day, but it seldom moves to another store.
+        common = (count > bool(within) and 3 * count > total) or (count >= 20 and 10 * count > total)
+        split = count > 0 if choice else may_split and common
         finding = f"{count:,} of {total:,} values of {order} come up {where}"
         if split and not choice:
             lines.notes.append(

@@ -7,7 +7,8 @@ from miner.baskets import Baskets, Int32s, Int64s
 from miner.catalog import Catalog
 from miner.errors import InputError
 from miner.ledger import Column, Ledger, Measure
-from miner.readers.arrays import combined, dense, least, spread
+from miner.readers.arrays import Integers, combined, dense, least, spread
+from miner.readers.database import Flags
 from miner.readers.exact import Arithmetic
 from miner.readers.grouping import group_lines
 from miner.readers.labels import NO_VALUE
@@ -32,24 +33,26 @@ def leave_out_repeats(lines: Lines, orders: Orders, items: Int32s, units: Int64s
         audit.leave_out(kept[np.isin(files, copies)], _IN_EARLIER_FILE)
         return
     spanning = spread(orders.owners[kept], files, orders.size) > 0
-    # An order that only runs over from the end of one file into the next is not a repeat.
-    seams = np.flatnonzero(np.diff(files))
-    seams = seams[orders.owners[kept[seams]] == orders.owners[kept[seams + 1]]]
-    sharing = np.bincount(files[spanning[orders.owners[kept]]], minlength=len(table.files))
-    in_seams = np.isin(orders.owners[kept], orders.owners[kept[seams]])
-    only_seams = sharing == np.bincount(files[in_seams], minlength=len(table.files))
-    for seam in seams[only_seams[files[seams + 1]]]:
-        basket = orders.owners[kept[seam]]
-        before, after = (
-            items[kept[in_seams & (files == files[at])]][orders.owners[kept[in_seams & (files == files[at])]] == basket]
-            for at in (seam, seam + 1)
-        )
-        spanning[basket] = np.array_equal(before, after[: len(before)])
+    spanning[_cut_between_files(orders.owners[kept], items[kept], files, spanning)] = False
     shared = spanning[orders.owners[kept]]
     kept, files = kept[shared], files[shared]
     when = np.zeros(len(kept), np.int8) if orders.line_times is None else dense(orders.line_times[kept] // DAY)
     same = dense(combined(orders.owners[kept], items[kept], when, units[kept] < 0))
     audit.leave_out(kept[files > least(same, files, len(same))[same]], _IN_EARLIER_FILE)
+
+
+def _cut_between_files(owners: Int32s, items: Int32s, files: Int64s, spanning: Flags) -> list[int]:
+    """The orders that only run over from the end of one file into the next, which is no repeat."""
+    seams = np.flatnonzero((files[1:] != files[:-1]) & (owners[1:] == owners[:-1]))
+    at_seam = np.isin(owners, owners[seams])
+    overlapping = set(np.unique(files[spanning[owners] & ~at_seam]).tolist())
+    cut, lines = [], np.flatnonzero(at_seam)
+    for seam in seams.tolist():
+        own = lines[owners[lines] == owners[seam]]
+        before, after = items[own[own <= seam]], items[own[own > seam]]
+        if files[seam + 1] not in overlapping and not np.array_equal(before, after[: len(before)]):
+            cut.append(int(owners[seam]))
+    return cut
 
 
 def check_appendable(stored: Ledger, orders: Orders, measures: dict[str, Measure]) -> None:
@@ -62,15 +65,18 @@ def check_appendable(stored: Ledger, orders: Orders, measures: dict[str, Measure
         raise InputError("Only one of the stored data and the new files has order numbers, so they cannot be joined.")
 
 
+def _owners(ledger: Ledger) -> Int64s:
+    return np.repeat(np.arange(ledger.size), np.diff(ledger.starts))
+
+
 def _places(stored: Ledger, labels: NDArray[np.bytes_] | None, times: Int64s | None, size: int) -> Int64s:
     """For each new basket, the stored one with the same order number on the same day, or -1."""
     if stored.orders is None or labels is None:
         return np.full(size, -1)
-    keys = dense_labels = np.unique(
-        np.strings.partition(np.concatenate([stored.orders, labels]), APART)[0], return_inverse=True
-    )[1]
+    numbers = np.strings.partition(np.concatenate([stored.orders, labels]), APART)[0]
+    keys = dense(np.unique(numbers, return_inverse=True)[1])
     if stored.times is not None and times is not None:
-        keys = dense(combined(dense_labels, dense(np.concatenate([stored.times, times]) // DAY)))
+        keys = dense(combined(keys, dense(np.concatenate([stored.times, times]) // DAY)))
     places = np.full(len(keys), -1)
     places[keys[: stored.size]] = np.arange(stored.size)
     return places[keys[stored.size :]]
@@ -79,7 +85,7 @@ def _places(stored: Ledger, labels: NDArray[np.bytes_] | None, times: Int64s | N
 def leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column) -> None:
     kept = np.flatnonzero(lines.audit.kept)
     known = np.array([-1 if (item := stored.catalog.find(label)) is None else item for label in items.labels], np.int64)
-    owners = Baskets(stored.starts, stored.items, stored.starts).owners()
+    owners = _owners(stored)
     places = _places(stored, orders.labels, orders.times, orders.size)
     if stored.orders is None and (start := _run_of(stored, orders, known[items.codes[kept]], kept)) is not None:
         places = np.arange(orders.size) + start
@@ -89,7 +95,8 @@ def leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column
     if len(np.unique(orders.owners[kept[shared]])) > 2 and repeated.sum() < shared.sum() / 2:
         place = lines.audit.place(int(kept[(shared & ~repeated).argmax()]))
         raise InputError(
-            f"{place}: this order number, like many others, is already stored with other items. Add a store or a date to --order to tell them apart."
+            f"{place}: this order number, like many others, is already stored with other items. "
+            "Add a store or a date to --order to tell them apart."
         )
     lines.audit.leave_out(kept[repeated], ALREADY_STORED)
 
@@ -99,15 +106,13 @@ def _run_of(stored: Ledger, orders: Orders, items: Int64s, kept: Int64s) -> int 
     if (items < 0).any() or not len(items):
         return None
 
-    def prints(baskets: Baskets) -> bytes:
-        return np.add.reduceat(
-            (baskets.items.astype(np.uint64) * 2_654_435_761 + 1) ** 3, baskets.starts[:-1]
-        ).tobytes()
+    def prints(owners: Integers, items: Integers) -> bytes:
+        """A number for each basket, which depends only on its set of items."""
+        baskets = Baskets.from_lines(int(owners.max()) + 1, owners, items, np.zeros(len(items), np.int64))
+        mixed = (baskets.items.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
+        return np.add.reduceat((mixed ^ mixed >> 29) ** 3, baskets.starts[:-1]).tobytes()
 
-    old = Baskets.from_lines(
-        stored.size, np.repeat(np.arange(stored.size), np.diff(stored.starts)), stored.items, stored.items
-    )
-    start = prints(old).find(prints(Baskets.from_lines(orders.size, dense(orders.owners[kept]), items, items)))
+    start = prints(_owners(stored), stored.items).find(prints(dense(orders.owners[kept]), items))
     return start // 8 if start >= 0 and not start % 8 else None
 
 
@@ -116,9 +121,7 @@ def join(stored: Ledger, new: Ledger) -> Ledger:
     places = _places(stored, new.orders, new.times, new.size)
     fresh = places < 0
     places[fresh] = stored.size + np.arange(fresh.sum())
-    owners = np.concatenate(
-        [np.repeat(np.arange(stored.size), np.diff(stored.starts)), np.repeat(places, np.diff(new.starts))]
-    )
+    owners = np.concatenate([_owners(stored), np.repeat(places, np.diff(new.starts))])
     times = labels = None
     stream = np.arange(stored.size + fresh.sum())
     if stored.times is not None and new.times is not None:

@@ -1,6 +1,5 @@
 """One import, step by step."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,23 +11,26 @@ from miner.ledger import Column, Ledger
 from miner.readers import overlap
 from miner.readers.arrays import filled_from_group
 from miner.readers.audit import MERGED, Audit
+from miner.readers.casting import Casting
 from miner.readers.database import Database
+from miner.readers.errors import Question
 from miner.readers.files import Unpacker
 from miner.readers.grouping import group_lines
-from miner.readers.guess import Guess, check_complete
+from miner.readers.guess import check_complete, guess_item, guess_mapping
 from miner.readers.labels import catalog_of, folded, item_spellings
 from miner.readers.lines import Lines, mapped_columns, set_aside_other_rows
 from miner.readers.lookups import Lookups
 from miner.readers.measures import read_measures
+from miner.readers.notes import note_layout, note_outcome
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.orders import Orders, find_orders
 from miner.readers.reading import Progress, Reading, Reconciliation
-from miner.readers.returns import settle_returns
+from miner.readers.returns import NO_SALE, settle_returns
+from miner.readers.sample import Sample
 from miner.readers.shapes import find_shape
-from miner.readers.table import File, Table, open_files
-from miner.readers.vocabulary import named, plain, roles_named
-
-_NOT_SOLD = re.compile("cancel|void|fail|refund|return|storn|annul|^(true|yes)$", re.I)
+from miner.readers.sorting import open_files, sort_out
+from miner.readers.table import File, Table
+from miner.readers.vocabulary import named
 
 
 class Import:
@@ -43,37 +45,45 @@ class Import:
         self.progress = progress
         self.unpacker = Unpacker(database, options, limits, preview)
         self.notes = self.unpacker.notes
-        self.sample: dict[str, Any] = {}
+        self.sample = Sample()
+        self.is_partial = False
 
     def open(self, sources: Any, lookups: Any) -> None:
         self.progress(0.0, "Unpacking")
         if not (parts := self.unpacker.parts(sources)):
             raise InputError("No file was given.")
-        main, beside = _sort_out(open_files(parts, self.options, self.limits, self.notes))
+        main, beside = sort_out(open_files(parts, self.options, self.limits, self.notes))
+        if cut := [file.part.name for file in beside if file.part.cut]:
+            # These turn out to be lookup tables, of which even a preview needs every row.
+            parts = Unpacker(self.database, self.options, self.limits, preview=True, whole=cut).parts(sources)
+            beside = open_files(
+                [part for part in parts if part.name in [file.part.name for file in beside]],
+                self.options,
+                self.limits,
+                [],
+            )
+        self.is_partial = self.unpacker.skipped_files or any(file.part.cut for file in main)
         self.table = Table(main, self.limits)
-        layout, part = self.table.layout, main[0].part
-        if part.encoding not in (None, "utf-8", self.options.encoding) and not part.encoding.startswith("utf"):
-            self.notes.append(
-                f"{part.name} is not UTF-8, and is read as {part.encoding}. If names look wrong, give --encoding."
-            )
-        if layout.titles:
-            self.notes.append(
-                f"The table in {part.name} starts at line {layout.skip + 1 - layout.header}; what is above it is not read."
-            )
+        note_layout(self.notes, main[0], self.options)
         self.shape = find_shape(self.table, self.options)
-        self.sample = sample = self.shape.sample
-        self.lookups = Lookups(
-            self.database,
-            sample,
-            lambda: Guess(
-                sample, ReadOptions(), self.shape.shape, self.shape.roles, self.lookups.by_column
-            ).likely_item(),
-        )
+        if self.shape.shape == "baskets" and not self.options.shape:
+            self.notes.append("Each row is read as one basket. If each is a line of an order, give --shape lines.")
+        self.sample = self.shape.sample
+        self.lookups = Lookups(self.database, self.sample, self._likely_item)
         self._join(lookups, beside)
-        guess = Guess(sample, self.options, self.shape.shape, self.shape.roles, self.lookups.by_column)
-        self.mapping = guess.mapping()
-        self.notes += guess.notes
-        check_complete(self.mapping, sample, self.table.name)
+        cast = self._casting(self.options)
+        self.mapping = guess_mapping(cast, self.shape.shape)
+        self.notes += cast.notes
+        check_complete(self.mapping, self.sample, self.table.name)
+
+    def _casting(self, given: ReadOptions) -> Casting:
+        joined = {name: self.lookups.source(name) for name in self.lookups.by_column}
+        return Casting(self.sample, given, self.shape.roles, joined)
+
+    def _likely_item(self) -> str | None:
+        given = self.options.item if self.options.item in self.sample else None
+        item = guess_item(self._casting(ReadOptions(item=given)))
+        return item.name if item else None
 
     def _join(self, lookups: Any, beside: list[File]) -> None:
         plain_options = ReadOptions(shape="lines", encoding=self.options.encoding)
@@ -99,7 +109,7 @@ class Import:
         self.progress(0.15, "Reading lines")
         stores = named("store", self.sample)[:2] if self.shape.shape == "lines" else []
         names = list(dict.fromkeys(mapped_columns(self.mapping) + stores))
-        loaded = self.shape.load(self.database, self.lookups.sources(names))
+        loaded = self.shape.load(self.database, list(dict.fromkeys(map(self.lookups.source, names))))
         if not (size := len(next(iter(loaded.cells.values())).codes)):
             raise InputError(f"{self.table.name} has no items in it.")
         audit = Audit(self.table, loaded.records, size, self.options.skip_unreadable)
@@ -137,11 +147,34 @@ class Import:
             mapping = replace(lines.mapping, customer="", keep=())
             shown = [each for each in mapped_columns(mapping) if each != lines.mapping.customer]
             audit.write(left_out, {each: lines.column(each) for each in shown}, name, measure)
-        self._note_outcome(lines, reconciliation, columns)
+        note_outcome(lines, reconciliation, ledger)
+        if onto and any(entry.reason == NO_SALE for entry in reconciliation.entries):
+            self.notes.append(
+                "Returns cannot cancel sales that are already stored. For that, read all the files together."
+            )
         if onto:
             ledger = overlap.join(onto, ledger) if ledger.size else onto
         self.progress(1.0, "Done")
         return Reading(ledger, lines.mapping, reconciliation, self.notes)
+
+    def finish_preview(self) -> Reading:
+        """The rest of the file will most likely settle a doubt that its start leaves, so that is no question yet."""
+        notes = list(self.notes)
+        try:
+            return self.finish()
+        except Question as question:
+            if not self.is_partial or question.option not in ("date_order", "decimal"):
+                raise
+            choice, meaning = next(iter(question.choices.items()))
+            self.notes[:] = [
+                *notes,
+                f"The first lines leave a doubt that the whole file should settle. Shown here: {meaning}.",
+            ]
+            answer: dict[str, Any] = {question.option: choice}
+        self.options = replace(self.options, **answer)
+        reading = self.finish_preview()
+        unsettled: dict[str, Any] = dict.fromkeys(answer)
+        return reading._replace(mapping=replace(reading.mapping, **unsettled))
 
     def _kept_column(self, lines: Lines, name: str, orders: Orders) -> Column:
         cells, kept = lines.column(name), lines.audit.kept
@@ -149,56 +182,6 @@ class Import:
         if not named("category", [name]):
             codes = filled_from_group(codes, orders.owners, orders.size)
         return folded(Column(codes, cells.texts().tolist()), kept)
-
-    def _note_outcome(self, lines: Lines, reconciliation: Reconciliation, columns: dict[str, Column]) -> None:
-        for entry in reconciliation.entries:
-            if entry.kind == "left out":
-                self.notes.append(
-                    f"{entry.lines:,} line{' is' if entry.lines == 1 else 's are'} left out: {entry.reason}."
-                )
-        if lines.arithmetic.rounded_to is not None:
-            self.notes.append(f"Some values are rounded to {lines.arithmetic.rounded_to} decimal places.")
-        for name in named("currency", columns):
-            if len(columns[name].labels) > 1:
-                self.notes.append(
-                    f"Amounts in {', '.join(columns[name].labels[:5])} are added up unconverted. Filter by {name} to mine one currency."
-                )
-        for name in named("status", columns):
-            if unsold := [label for label in columns[name].labels if _NOT_SOLD.search(label)]:
-                self.notes.append(
-                    f"Lines whose {name} is {' or '.join(unsold[:5])} count like any other. Filter by {name} to leave them out."
-                )
-
-
-def _sort_out(files: list[File]) -> tuple[list[File], list[File]]:
-    """The files of sales, and the others that came with them."""
-
-    def promise(file: File) -> tuple[bool, int]:
-        return {"order", "item"} <= roles_named(file.layout.names), file.part.path.stat().st_size
-
-    model = max(files, key=promise).layout
-
-    def alike(file: File) -> bool:
-        layout = file.layout
-        if not (layout.header and model.header):
-            return layout.header == model.header and layout.spmf == model.spmf
-        ours, theirs = set(map(plain, model.names)), set(map(plain, layout.names))
-        return 2 * len(ours & theirs) > max(len(ours), len(theirs)) and roles_named(ours) & {
-            "order",
-            "item",
-        } <= roles_named(theirs)
-
-    # A long export that was cut into pieces has its header in the first one only.
-    files = [
-        File(part, replace(layout, names=model.names, header=True))
-        if model.header
-        and not layout.header
-        and any(map(str.isdigit, "".join(layout.rows[0])))
-        and len(layout.names) == len(model.names) > 2
-        else File(part, layout)
-        for part, layout in files
-    ]
-    return [file for file in files if alike(file)], [file for file in files if not alike(file)]
 
 
 def _nothing_left(reconciliation: Reconciliation, name: str) -> InputError:

@@ -9,6 +9,7 @@ from miner.readers.lines import Lines
 from miner.readers.orders import Orders
 from miner.readers.vocabulary import MISSING
 
+NO_SALE = "returns with no earlier sale"
 _SOLD_AND_RETURNED = ("cancelled", "sales that were later returned")
 _MATCHED = ("cancelled", "returns matched to an earlier sale")
 
@@ -25,7 +26,7 @@ def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[s
         _match(lines, orders, items, measures)
     elif not lines.given.returns:
         lines.notes.append(
-            f"Lines with a negative quantity ({returns.sum():,}) count as negative. To leave them out, give --returns drop."
+            f"Returns ({returns.sum():,}) count as negative lines. To leave them out, give --returns drop."
         )
 
 
@@ -47,7 +48,7 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
 
     audit.mark(chosen[(after == 0) & (before > 0)], _SOLD_AND_RETURNED)
     audit.mark(chosen[(after == 0) & (before < 0)], _MATCHED)
-    audit.leave_out(chosen[after < 0], "returns with no earlier sale")
+    audit.leave_out(chosen[after < 0], NO_SALE)
     part = (after != 0) & (after != before)
     for place, (values, scale) in enumerate(measures.values()):
         whole = values[chosen[part]]
@@ -58,8 +59,9 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
                 _SOLD_AND_RETURNED: int(taken[before[part] > 0].sum()),
                 _MATCHED: int(taken[before[part] < 0].sum()),
             }
+    count, matched = (before < 0).sum(), ((before < 0) & (after == 0)).sum()
     lines.notes.append(
-        f"Of {(before < 0).sum():,} returns, {((before < 0) & (after == 0)).sum():,} cancel an earlier sale to the same customer in full. "
+        f"Of {count:,} returns, {matched:,} are matched in full to the customer's earlier sales, which they cancel. "
         "For other ways to count them, give --returns net or drop."
     )
 

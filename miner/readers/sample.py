@@ -10,10 +10,12 @@ from miner.readers.errors import OptionError
 from miner.readers.vocabulary import cell_kind, plain
 
 _JUDGED = 200
+_STAMP = r"^([2-7]\d{4}|(19|20)\d{6}(\d{6})?|1\d{9}(\d{3})?)([.,]\d+)?$"
 
 
 class Column:
-    def __init__(self, cells: list[str]) -> None:
+    def __init__(self, name: str, cells: list[str]) -> None:
+        self.name = name
         self.cells = cells
 
     @cached_property
@@ -40,20 +42,47 @@ class Column:
     @property
     def dated(self) -> bool:
         """Dates, or numbers that may stand for them: a spreadsheet's day count, 20250131, or Unix time."""
-        stamps = (
-            re.fullmatch(r"([2-7]\d{4}|(19|20)\d{6}(\d{6})?|1\d{9}(\d{3})?)([.,]\d+)?", cell) for cell in self.filled
-        )
-        return self.holds("date") or 2 * sum(map(bool, stamps)) > len(self.filled)
+        return self.holds("date") or self.share(_STAMP) > 0.5
 
     @cached_property
     def runs(self) -> int:
         return len(self.filled) and 1 + sum(a != b for a, b in pairwise(self.filled))
 
+    @property
+    def repeats(self) -> bool:
+        return self.distinct < len(self.filled)
+
+    def share(self, pattern: str) -> float:
+        """The share of the values in which the pattern is found."""
+        return sum(map(bool, map(re.compile(pattern).search, self.filled))) / max(len(self.filled), 1)
+
+    def some(self, pattern: str) -> bool:
+        return any(map(re.compile(pattern).search, self.filled))
+
+    def every(self, pattern: str) -> bool:
+        return bool(self.filled) and all(map(re.compile(pattern).fullmatch, self.filled))
+
+    def decides(self, other: "Column") -> bool:
+        """Most of its values always have one and the same value of the other column beside them."""
+        seen = defaultdict(set)
+        for key, cell in zip(self.cells, other.cells, strict=True):
+            if key and cell:
+                seen[key.casefold()].add(cell.casefold())
+        return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
+
+    def is_constant_within(self, order: "Column") -> bool:
+        """It has one value for each order, repeated on its lines or written only on the first."""
+        seen = defaultdict(list)
+        for key, cell in zip(order.cells, self.cells, strict=True):
+            seen[key].append(cell)
+        long = [cells for key, cells in seen.items() if key and len(cells) > 1 and any(cells)]
+        return sum(len(set(cells) - {""}) == 1 for cells in long) > 0.9 * len(long)
+
 
 class Sample(dict[str, Column]):
     @classmethod
     def of(cls, columns: dict[str, list[str]]) -> "Sample":
-        return cls({name: Column(cells) for name, cells in columns.items()})
+        return cls({name: Column(name, cells) for name, cells in columns.items()})
 
     def find(self, option: str, wanted: str) -> str:
         """The column that the user means, by its name in any spelling or by its position."""
@@ -66,19 +95,3 @@ class Sample(dict[str, Column]):
             return list(self)[int(wanted) - 1]
         names = ", ".join(list(self)[:60]) + (", ..." if len(self) > 60 else "")
         raise OptionError(option, f"there is no column {wanted!r}; the columns are {names}")
-
-    def decides(self, key: str, other: str) -> float:
-        """The share of the key's values that always have one value of the other column beside them."""
-        seen = defaultdict(set)
-        for left, right in zip(self[key].cells, self[other].cells, strict=True):
-            if left and right:
-                seen[left.casefold()].add(right.casefold())
-        return sum(len(values) == 1 for values in seen.values()) / max(len(seen), 1)
-
-    def is_per_order(self, name: str, order: str) -> bool:
-        """The column has one value for each order, repeated on its lines or written only on the first."""
-        seen = defaultdict(list)
-        for key, cell in zip(self[order].cells, self[name].cells, strict=True):
-            seen[key].append(cell)
-        long = [cells for key, cells in seen.items() if key and len(cells) > 1]
-        return bool(long) and sum(len(set(cells) - {""}) == 1 for cells in long) > 0.9 * len(long)

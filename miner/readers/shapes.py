@@ -1,6 +1,7 @@
 """The shapes that a table comes in, each turned into columns with one entry for each item of an order."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from miner.baskets import Int64s
@@ -50,7 +51,7 @@ class Lines:
 class Unfolded(Lines):
     """A shape with a whole basket in each row. `beside` are the columns that describe the basket."""
 
-    def _present(self, beside: list[str], baskets: list[list[tuple[str, ...]]], **roles: str) -> None:
+    def _present(self, beside: list[str], baskets: Sequence[Sequence[tuple[str, ...]]], **roles: str) -> None:
         self.beside = beside
         self.roles = {role: name if name not in beside else f"{name} (listed)" for role, name in roles.items()}
         rows = [row for row, basket in enumerate(baskets) for _ in basket]
@@ -94,26 +95,23 @@ class Ragged(Unfolded):
 
     def load(self, database: Database, names: list[str]) -> Loaded:
         lines = self.table.load(database, None)
-        if broken := database.rows(
-            f"""SELECT rowid FROM {lines} WHERE regexp_matches(c0, '(^|{self._mark}) *"([^"]|"")*$') LIMIT 1"""
-        ):
+        unclosed = literal(f'(^|{self._mark}) *"([^"]|"")*$')
+        if broken := database.rows(f"SELECT rowid FROM {lines} WHERE regexp_matches(c0, {unclosed}) LIMIT 1"):
             raise InputError(f'{self.table.place(broken[0][0])} has a quote (") that is not closed on its line.')
         delimiter = literal(self.table.layout.delimiter)
         pattern = literal(rf'( *"(?:[^"]|"")*" *|[^{self._mark}]*){self._mark}')
-        unquote = (
-            r"""lambda cell: if(regexp_full_match(cell, ' *".*" *'), replace(trim(cell)[2:-2], '""', '"'), cell)"""
-        )
-        fields = (
-            f"""if(contains(c0, '"'), list_transform(regexp_extract_all(c0 || {delimiter}, {pattern}, 1), {unquote}), """
-            f"string_split(c0, {delimiter}))"
-        )
+        unquote = """if(regexp_full_match(cell, ' *".*" *'), replace(trim(cell)[2:-2], '""', '"'), cell)"""
+        careful = f"list_transform(regexp_extract_all(c0 || {delimiter}, {pattern}, 1), lambda cell: {unquote})"
+        fields = f"""if(contains(c0, '"'), {careful}, string_split(c0, {delimiter}))"""
         places = {name: self.table.names.index(name) for name in names if name in self.beside}
         picked = "".join(f", coalesce(cells[{place + 1}], '') AS c{place}" for place in places.values())
         raw = database.create(f"SELECT cells{picked} FROM (SELECT {fields} AS cells FROM {lines})")
         database.drop(lines)
         entries = f"""
-            SELECT record, item FROM (SELECT rowid AS record, unnest(cells) AS item, unnest(range(len(cells))) AS place FROM {raw})
-            WHERE trim(item) NOT IN ('', 'NaN', 'nan', 'NULL') AND NOT list_contains({self._skipped}::BIGINT[], place)"""
+            SELECT record, item
+            FROM (SELECT rowid AS record, unnest(cells) AS item, unnest(range(len(cells))) AS place FROM {raw})
+            WHERE trim(item) NOT IN ('', 'NaN', 'nan', 'NULL')
+                AND NOT list_contains({self._skipped}::BIGINT[], place)"""
         return self._finish(database, raw, entries, {name: f"c{place}" for name, place in places.items()})
 
     @property
@@ -122,7 +120,7 @@ class Ragged(Unfolded):
 
 
 class Listed(Unfolded):
-    """One basket a row, with its items in one field: `tea, mug`, `["tea", "mug"]` or `2× tea, 1× mug`."""
+    """One basket a row, with its items in one field: `tea, mug`, `["tea", "mug"]` or `2x tea, 1x mug`."""
 
     shape = "baskets"
 
@@ -167,7 +165,8 @@ class Listed(Unfolded):
                 WHEN entry LIKE '''%''' THEN entry[2:-2] ELSE entry END AS item"""
         else:
             entries, parts = rf"regexp_extract_all(c0, '[^{self._separator}\n]+')", "entry AS item"
-        query = f"SELECT record, {parts} FROM (SELECT rowid AS record, unnest({entries}) AS entry FROM {raw}) WHERE trim(entry) <> ''"
+        query = f"""SELECT record, {parts} FROM (SELECT rowid AS record, unnest({entries}) AS entry FROM {raw})
+            WHERE trim(entry) <> '' """
         return self._finish(database, raw, query, {name: f"c{place}" for place, name in enumerate(beside, 1)})
 
 
@@ -208,7 +207,8 @@ class Matrix(Unfolded):
         cells = ", ".join(f"c{place + len(beside)}" for place in range(len(self._items)))
         entries = f"""
             SELECT record, item, if(regexp_full_match(trim(cell), '{YES}', 'i'), '1', cell) AS quantity
-            FROM (SELECT rowid AS record, unnest([{", ".join(map(literal, self._items))}]) AS item, unnest([{cells}]) AS cell FROM {raw})
+            FROM (SELECT rowid AS record, unnest([{", ".join(map(literal, self._items))}]) AS item,
+                unnest([{cells}]) AS cell FROM {raw})
             WHERE cell NOT IN ('', '0') AND NOT regexp_full_match(trim(cell), '{NO}', 'i')"""
         return self._finish(database, raw, entries, {name: f"c{place}" for place, name in enumerate(beside)})
 

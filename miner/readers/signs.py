@@ -121,19 +121,13 @@ def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | Non
     orders = [each for each in named("order", names) if each != name]
     if options.shape is None and orders and sample[orders[0]].distinct < 0.9 * len(sample[orders[0]].filled):
         return None
-    several = sum(any(mark in cell for mark in ",;|") for cell in column.filled)
-    counted = bool(column.filled) and all(re.match(COUNTED, cell) for cell in column.filled)
-    plural = plain(name).endswith(("s", "list", "purchased", "basket", "cart")) or "(s)" in name
-    per_line = bool(roles_named(names) & {"quantity", "price"})
-    if is_bracketed(column) or (counted and several):
+    separator = list_separator(column)
+    cells = [[entry.strip() for entry in cell.split(separator)] for cell in column.filled[:300]]
+    several = sum(len(entries) > 1 for entries in cells)
+    if is_bracketed(column) or (several and (options.shape or column.every(COUNTED))):
         return name
-    return (
-        name
-        if several
-        and (
-            options.shape
-            or (plural and 5 * several > len(column.filled))
-            or (not per_line and 2 * several > len(column.filled))
-        )
-        else None
-    )
+    plural = plain(name).endswith(("s", "list", "purchased", "basket", "cart")) or "(s)" in name
+    # In "Mug, large" the second word never comes first, but a listed item can stand anywhere.
+    mixed = {entries[0] for entries in cells} & {entry for entries in cells for entry in entries[1:]}
+    per_line = roles_named(names) & {"quantity", "price"}
+    return name if 5 * several > len(cells) and (plural or (mixed and not per_line)) else None

@@ -1,6 +1,7 @@
 """Parquet, JSON and data frames, written out as CSV so that one path reads everything."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,8 @@ def from_json(database: Database, part: Part, limits: Limits, preview: bool) -> 
             raise InputError(f"{part.name} mixes JSON objects with other values. Each line must be one object.")
         values = f"json_transform(json, {literal(orjson.dumps(structure).decode())})"
         columns = f"unnest({values})" if isinstance(structure, dict) else f"{values} AS items"
-        return _write(database, f"SELECT {columns} FROM {records}", part.name, limits, preview)
+        table = _write(database, f"SELECT {columns} FROM {records}", part.name, limits, preview)
+        return replace(table, cut=table.cut or part.cut)
     except duckdb.Error:
         raise _json_error(part, whole=layout == "array" or head.startswith("{\n")) from None
 
@@ -101,7 +103,7 @@ def _write(database: Database, query: str, name: str, limits: Limits, preview: b
     path = database.new_file()
     limit = f"LIMIT {PREVIEW_LINES}" if preview else ""
     [(rows,)] = database.rows(f"COPY (SELECT {cells} FROM ({query}) {limit}) TO {literal(path)} (FORMAT csv, HEADER)")
-    return Part(name, path, origin="records", lines=rows + 1)
+    return Part(name, path, origin="records", lines=rows + 1, cut=preview and rows == PREVIEW_LINES)
 
 
 def _text(column: str, kind: str) -> str:

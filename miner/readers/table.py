@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
@@ -12,8 +11,8 @@ import numpy as np
 from miner.baskets import Int64s
 from miner.errors import InputError
 from miner.readers.database import Cells, Database, literal
-from miner.readers.layout import SAMPLE_ROWS, EmptyFile, Layout, find_layout
-from miner.readers.options import Limits, ReadOptions
+from miner.readers.layout import SAMPLE_ROWS, Layout
+from miner.readers.options import Limits
 from miner.readers.text import Part
 from miner.readers.vocabulary import plain
 
@@ -208,30 +207,3 @@ def check_widths(table: Table) -> None:
     file, width = table.files[0], len(table.names)
     if any(any(row[width:]) for row in file.layout.rows):
         _rewrite(file)
-
-
-def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: list[str]) -> list[File]:
-    files: list[File] = []
-    top, sampled = None, 0
-    for part in parts:
-        if (
-            top
-            and sampled >= SAMPLE_ROWS
-            and part.origin == files[-1].part.origin
-            and part.head(len(top)).startswith(top)
-        ):
-            files.append(File(part, files[-1].layout))
-            continue
-        try:
-            layout = find_layout(part, options, limits)
-        except EmptyFile as error:
-            if len(parts) == 1 or (part is parts[-1] and not files):
-                raise
-            notes.append(str(error))
-            continue
-        # Files with equal layouts share one, and so are read in one scan.
-        alike = files and replace(files[-1].layout, rows=[]) == replace(layout, rows=[]) and sampled >= SAMPLE_ROWS
-        files.append(File(part, files[-1].layout if alike else layout))
-        sampled += len(layout.rows)
-        top = "".join(part.head(2**16).splitlines(keepends=True)[: layout.skip]) if layout.header else None
-    return files

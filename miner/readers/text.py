@@ -18,6 +18,9 @@ from miner.readers.options import Limits
 _CHUNK = 2**17
 PREVIEW_BYTES = 2**20
 _BINARY = re.compile("[\x01-\x08\x0e-\x19]")
+# Comments above the data, and the code fence that comes along when it is copied from a chat or a README.
+_PREAMBLE = re.compile(rb"\A((# |//|```)[^,;\t\r\n]*\r?\n)+")
+_FENCE = re.compile(rb"(?m)^```$")
 _NOT_TABLES = {"%PDF": "a PDF", "<": "HTML or XML", "SQLite format": "a database", "{\\rtf": "a document"}
 
 
@@ -34,6 +37,8 @@ class Part:
     origin: str = "text"
     encoding: str | None = None
     packed: bool = False
+    # Only its start is here, for a preview.
+    cut: bool = False
     # The line count, where every quote is known to have a partner.
     lines: int | None = None
 
@@ -92,6 +97,7 @@ def _as_utf8(source: IO[bytes], encoding: str, count: Callable[[int], None]) -> 
 def _write(chunks: Iterator[bytes], part: Part, limits: Limits, preview: bool) -> None:
     first = next(chunks).removeprefix(codecs.BOM_UTF8)
     _check_is_text(part.name, first[:4096].decode(errors="ignore"))
+    first = _PREAMBLE.sub(lambda match: b"\n" * match[0].count(b"\n"), first, count=1)
     lines = quotes = 0
     with part.path.open("wb") as file:
         if re.match(rb"\s*\[\s*\{", first):  # a JSON array has no lines to speak of
@@ -107,6 +113,7 @@ def _write(chunks: Iterator[bytes], part: Part, limits: Limits, preview: bool) -
             quotes += int(np.count_nonzero(characters == ord('"')))
             file.write(block if lengths.all() else re.sub(rb"(?m)^\n", b" \n", block))
             if preview and file.tell() > PREVIEW_BYTES:
+                part.cut = True
                 if quotes % 2:  # stop before the field that is still open
                     file.truncate(file.tell() - len(block) + block.rfind(b"\n", 0, block.rfind(b'"')) + 1)
                 break
@@ -133,6 +140,8 @@ def _tidied(block: bytes) -> bytes:
         block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\0" in block or b"\x1a" in block:
         block = block.translate(None, b"\0\x1a")
+    if b"`" in block:
+        block = _FENCE.sub(b"", block)
     return block if block.endswith(b"\n") else block + b"\n"
 
 

@@ -118,7 +118,8 @@ def _fields(cells: Cells, clock_only: bool = False) -> _Fields:
         SELECT if(fits, numbers[1], -1), if(fits, numbers[2], -1), if(fits, coalesce(numbers[3], -1), -1),
             if(len(numbers) = 2, CASE {months} ELSE -1 END, -1), regexp_matches(words, '\d\. ?\d'),
             CASE WHEN c.hour = '' THEN -1 WHEN hour > 24 OR minute > 59 OR second > 60 THEN -2
-                ELSE if(c.half = '' OR hour > 12, hour, hour % 12 + if(c.half = 'p', 12, 0)) * 3600 + minute * 60 + second END,
+                ELSE if(c.half = '' OR hour > 12, hour, hour % 12 + if(c.half = 'p', 12, 0)) * 3600
+                    + minute * 60 + second END,
             c.utc <> '' OR c.sign <> '',
             if(c.sign = '-', -1, 1) * (('0' || c.hours)::INTEGER * 3600 + ('0' || c.minutes)::INTEGER * 60),
             if(regexp_full_match(text, '\d{{1,13}}([.,]\d+)?'), TRY_CAST(replace(text, ',', '.') AS DOUBLE), -1)

@@ -23,37 +23,39 @@ _ITEM = (
 _LINE = "(line|lineitem|item|orderitem|orderline|row|product|position|ext|extended)"
 _NAME = "(name|title|description|desc|label|bezeichnung|naam|omschrijving|namn|navn)"
 _TAX = "((ex|excl|excluding|inc|incl|including|before|after)(tax|vat|gst)|ht|ttc|net|netto|brutto)?"
-_DATE = "(date|datum|fecha|data|dato|datetime|timestamp|day|dt)"
+_DATE = "(date|datum|fecha|data|dato|datetime|timestamp|day|dt|дата|日付|日期)"
 _CUSTOMER = "(customer|cust|client|member|user|buyer|household|shopper|kunden?|cliente|klant|loyalty(card)?)"
 
 _PATTERNS = {
     "order": [
         f"{_ORDER}{_ID}|{_OF}{_ORDER}|tid",
         f"{_ORDER}s?|{_ORDER}name",
-        f"(sale|sales|document|doc|visit|session){_ID}|.+order{_ID}|ordnum",
+        f"(sale|sales|document|doc|visit|session){_ID}|.+order{_ID}|ordnum|номер(чека|заказа)|注文番号|订单编?号",
     ],
     "code": [
         f"({_LINE}|variant)?sku{_ID}?|stock{_ID}",
-        f"{_ITEM}{_ID}|{_OF}{_ITEM}|art(nr|no)",
+        f"(?!line|order){_ITEM}{_ID}|{_OF}{_ITEM}|art(nr|no)",
         f"({_ITEM})?(plu|upc|ean|ean13|gtin|barcode|asin|isbn){_ID}?|(part|variant){_ID}",
+        f"{_ITEM}{_ID}",
     ],
     "name": [
         f"{_ITEM}{_NAME}|(nom|nombre|nome|nazwa|libelle)(de|du|del|do)?{_ITEM}u?|{_ITEM}",
         f"{_ITEM}s|{_ITEM}s?(purchased|sold|ordered|detail|list)",
         "description|desc|bezeichnung|beschreibung|designation|libelle|descripcion|descricao|descrizione|omschrijving",
-        "title|nazwa",
+        "title|nazwa|товар|наименование|商品名称?",
     ],
     "quantity": [
         f"({_LINE}|order|sales?|net)?(quantity|qty|qnty|quant)(ordered|sold|purchased|invoiced)?|(units|items)sold",
         "menge|anzahl|stuck(zahl)?|stk|quantite|qte|cantidad|cant|unidades|quantidade|qtde?|quantita|qta|aantal|"
-        "antall?|ilosc|maara|mnozstvi",
-        f"units|count|pieces|pcs|(numberof|noof|num)(items|units)|{_ITEM}count|(sold|ordered|total)(quantity|qty)",
+        "antall?|ilosc|maara|mnozstvi|количество|колво|数量|個数",
+        f"units|count|pieces|pcs|(numberof|noof|num)(items|units)|{_ITEM}count|(sold|ordered|total)(quantity|qty)|"
+        f"net(items|units)sold|uds|(?!.*(stock|hand|refund|return|min|max|pack|back))[a-z]+(quantity|qty)",
     ],
     "price": [
         f"(unit|{_LINE}|selling|sales?|net|sold)price{_TAX}|price(per)?(unit|each|item|kg){_TAX}|price{_TAX}",
         f"(einzel|stuck|verkaufs|vk|e)?preis{_TAX}|vk|(prix|precio|preco|prezzo)(unitaire|unitario|unit)?{_TAX}|pu{_TAX}|"
-        "valorunitario|(stuk|eenheids)?prijs|(a|enhets|stk)?pris|cena(jednostkowa)?(netto|brutto)?|hinta",
-        "(retail|list|regular|product)price|unit(amount|value)|rate",
+        "valorunitario|(stuk|eenheids)?prijs|(a|enhets|stk)?pris|cena(jednostkowa)?(netto|brutto)?|hinta|pvp|цена|単価|单价",
+        "(retail|list|regular|product)price|unit(amount|value)|rate|each",
     ],
     "value": [
         f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto",
@@ -66,7 +68,7 @@ _PATTERNS = {
     "total": [
         f"(sub)?total(amount|value|spent|cost)?{_TAX}|(amount|amt|value)(paid)?{_TAX}|net|spend|paid",
         f"(gesamt)?(betrag|summe|wert){_TAX}|gesamt|montant(total)?{_TAX}|importe(total)?|valor(total)?|importo|totale|"
-        "bedrag|totaal|belopp?|wartosc(netto|brutto)?|kwota|summa",
+        "bedrag|totaal|belopp?|wartosc(netto|brutto)?|kwota|summa|сумма|金額|金额",
     ],
     "discount": [
         f"{_LINE}(total)?discounts?(amount|percent|percentage|pct|rate)?",
@@ -111,6 +113,7 @@ _COMPILED = {role: [re.compile(each) for each in patterns] for role, patterns in
 _MAIN_ROLE = {"code": "item", "name": "item", "total": "value"}
 
 TOTAL_ROW = r"((grand|sub|report|overall)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}"
+RATE = re.compile("%|percent|pct|rate|prozent", re.I)
 YES = "true|yes|y|x|t|wahr|ja|vrai|oui|✓"
 NO = r"|0+([.,]0*)?|false|no|n|f|falsch|nein|faux|non|\?|-|nan|na|null"
 MISSING = r"|null|\\n|nan|n/?a|#n/a|none|-|nat"
@@ -119,10 +122,11 @@ _MONTH = r"[^\W\d]{3,10}\.?"
 _CLOCK = r"\d{1,2}[:h]\d\d(:\d\d([.,]\d+)?)? ?([ap]\.? ?m\.?|uhr)?"
 _KINDS = {
     "blank": MISSING,
-    "whole": r"[-−+]?\d+([.,]0)?",
+    "whole": r"[-−+]?\d+([.,]0)?|\d([.,]0*)?e\+\d+",
     "date": (
         rf"({_MONTH},? )?(\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?(\d\d){{1,2}}|"
-        rf"\d\d?(st|nd|rd|th|\.| de)?[-/ ]?{_MONTH}[-/, ]*(de )?(\d\d){{1,2}}|{_MONTH} \d\d?(st|nd|rd|th)?,? (\S+ )?\d{{4}}|"
+        rf"\d\d?(st|nd|rd|th|\.| de)?[-/ ]?{_MONTH}[-/, ]*(de )?(\d\d){{1,2}}|"
+        rf"{_MONTH} \d\d?(st|nd|rd|th)?,? (\S+ )?\d{{4}}|"
         r"\d{8}(?=t\d))([t ,].*|z|[+-]\d\d:\d\d)?"
     ),
     "clock": rf"{_CLOCK} ?(z|[+-][\d:]+)?",

@@ -66,7 +66,7 @@ def _write(sheet: Any, path: Path, name: str, limits: Limits, preview: bool) -> 
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = islice(sheet.iter_rows(), PREVIEW_LINES if preview else None)
         csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return Part(name, path, origin="sheet")
+    return Part(name, path, origin="sheet", cut=preview and sheet.height > PREVIEW_LINES)
 
 
 def _cell(value: object) -> object:

@@ -172,3 +172,16 @@ def test_large_files_keep_their_order_when_threads_share_the_work(write):
     assert orders(reading) == [f"{file}{n}" for file in "ab" for n in numbers]
     assert reading.ledger.measures["units"].values.tolist() == [*numbers] * 2
     assert reading.ledger.items.tolist() == [n % 97 for n in numbers] * 2
+
+
+def test_a_preview_does_not_ask_what_the_rest_of_the_file_may_answer(write):
+    path = write("order,item,date\n" + "1,Tea,03/04/2025\n" * 100_000 + "2,Tea,03/14/2025\n")
+    seen = preview(path)
+    assert (seen.question, seen.mapping.date_order) == (None, None)
+    assert times(read(path, seen.mapping))[0].startswith("2025-03-04")
+
+
+def test_a_preview_reads_all_of_a_lookup_table_in_a_zip(write):
+    prices = "item,price\n" + "".join(f"product {number},2\n" for number in range(100_000))
+    seen = preview(write(zipped({"lines.csv": "order,item\n1,product 99999\n", "prices.csv": prices})))
+    assert baskets(seen.reading) == [{"product 99999": 2}]

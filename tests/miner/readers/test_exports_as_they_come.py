@@ -1,5 +1,7 @@
 """Small invented files in the shapes that tills and web shops write. Each must load with no options."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from tests.miner.readers.plain import baskets, noted, orders, times
@@ -245,3 +247,21 @@ def test_spmf_with_comments_names_decimals_repeats_and_losses(load):
 
 def test_itemsets_with_no_utilities(load):
     assert baskets(load("1 2 3\n2\n3 4 \n")) == [{"1": 1, "2": 1, "3": 1}, {"2": 1}, {"3": 1, "4": 1}]
+
+
+def test_commas_in_names_do_not_make_a_list(load):
+    assert baskets(load('order,product\n1,"Mug, large"\n2,"Mug, small"\n')) == [{"Mug, large": 1}, {"Mug, small": 1}]
+
+
+def test_a_refund_with_no_minus_on_its_money_is_still_a_refund(load):
+    assert baskets(load("order,item,qty,total\n1,Tea,2,10\n2,Tea,-1,5\n")) == [{"Tea": 10}, {"Tea": -5}]
+    assert baskets(load("order,item,qty,price\n1,Tea,2,5\n2,Tea,-1,-5\n")) == [{"Tea": 10}, {"Tea": -5}]
+
+
+def test_subtotals_between_orders_are_not_items(load):
+    assert baskets(load("order,item,qty,price\n1,Total,1,2\n1,Subtotal,,2\n")) == [{"Total": 2}]
+
+
+def test_a_customers_name_never_becomes_an_items(load):
+    reading = load("order,customer_id,sku\n1,7,A\n2,8,B\n", lookups=["customer_id,name\n7,Customer A\n8,Customer B\n"])
+    assert reading.ledger.catalog.names is None

@@ -1,0 +1,99 @@
+"""Which columns hold the quantity and the money."""
+
+import re
+from statistics import median
+
+from miner.readers.casting import Casting
+from miner.readers.sample import Column
+from miner.readers.vocabulary import RATE, plain, rank
+
+_FEW_LINES = 20
+
+
+def guess_quantity(cast: Casting) -> None:
+    cast.settle("quantity", _amounts(cast, "quantity"))
+
+
+def guess_money(cast: Casting, shape: str) -> None:
+    if not (cast["price"] or cast["value"]):
+        _price_or_value(cast)
+    if shape == "lines":
+        _unnamed_amounts(cast)
+    price, value = cast["price"], cast["value"]
+    if not (price or value):
+        _point_out_money(cast)
+        return
+    # Other values have had their discount taken off already.
+    if price or (value and re.search("gross|brutto", plain(value.name))):
+        cast.settle("discount", (column for column in cast.named("discount") if _is_line_discount(cast, column)))
+    if not (cast["cost"] or cast["profit"] or (value and rank("profit", value.name) is not None)):
+        cast.settle("profit", (each for each in _per_line(cast, "profit") if "%" not in each.name + each.filled[0]))
+        if not cast["profit"]:
+            cast.settle("cost", _amounts(cast, "cost"))
+
+
+def _amounts(cast: Casting, sign: str) -> list[Column]:
+    """A column called Quantity is the quantity even if it is garbled: better to stop than to count 1 a line."""
+    order = cast["order"]
+    own = (column for column in cast.named(sign) if not order or cast.joined.get(column.name) != order.name)
+    return [column for column in own if column.some(r"\d")]
+
+
+def _per_line(cast: Casting, sign: str) -> list[Column]:
+    """Amounts that are not the whole order's, repeated on each of its lines."""
+
+    def is_sure(column: Column) -> bool:
+        too_little_to_tell = (sign != "total" and len(column.cells) < _FEW_LINES) or column.distinct == 1
+        return too_little_to_tell or bool(re.match("line|item", plain(column.name)))
+
+    return [column for column in cast.own(_amounts(cast, sign)) if is_sure(column) or not cast.is_per_order(column)]
+
+
+def _is_line_discount(cast: Casting, column: Column) -> bool:
+    """A rate holds for each line even if it is the same on all. Money off the whole order cannot be shared out."""
+    is_rate = RATE.search(column.name) or column.some("%")
+    is_fraction = column.every(r"0([.,]\d+)?") and "amount" not in plain(column.name)
+    is_own = column.name not in cast.joined and (rank("discount", column.name) == 0 or not cast.is_per_order(column))
+    return column.numeric and bool(is_rate or is_fraction or is_own)
+
+
+def _price_or_value(cast: Casting) -> None:
+    prices = _amounts(cast, "price") if cast.is_open("price") else []
+    if prices:
+        counts = (each for each in cast.named("total") if plain(each.name) == "amount" and each.holds("whole"))
+        cast.settle("quantity", counts)
+    cast.settle("value", _per_line(cast, "value"))
+    # A bare "total" may hold tax, so price times quantity is the safer of the two.
+    if not (prices and cast["quantity"]):
+        cast.settle("value", _per_line(cast, "total"))
+    if cast["value"]:
+        return
+    # Whatever a table of items calls its money, it is for one unit. So is a cost where nothing else is money.
+    listed = [each for sign in ("profit", "value") for each in _amounts(cast, sign) if each.name in cast.joined]
+    costs = [each for each in _amounts(cast, "cost") if plain(each.name) in ("itemcost", "cost")]
+    cast.settle("price", prices + _amounts(cast, "unit_profit") + listed + costs)
+    if not cast["price"]:
+        cast.settle("value", _per_line(cast, "profit"))
+
+
+def _unnamed_amounts(cast: Casting) -> None:
+    """With no header, small whole numbers are the quantity and decimals are the price."""
+
+    def is_count(column: Column) -> bool:
+        digits = median(len(cell.lstrip("-").removesuffix(".0")) for cell in column.filled)
+        return not column.kinds["number"] and digits <= 2 and (column.repeats or len(column.filled) < 5)
+
+    unnamed = [column for column in cast.free() if re.fullmatch(r"column \d+", column.name) and column.numeric]
+    cast.settle("quantity", filter(is_count, unnamed))
+    if not cast["value"]:
+        cast.settle("price", (column for column in unnamed if column.kinds["number"]))
+
+
+def _point_out_money(cast: Casting) -> None:
+    numeric = [column for column in cast.free() if column.numeric]
+    likely = [each.name for each in numeric if each.kinds["number"] or rank("total", each.name) is not None]
+    if likely and cast.is_open("price"):
+        cast.notes.append(
+            f"No column is taken as money, so items count by units. If {' or '.join(likely[:3])} is a unit price "
+            "or a line value, give --price or --value."
+        )
