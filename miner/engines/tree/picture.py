@@ -6,9 +6,11 @@ from miner.baskets import Int32s
 from miner.engines.protocol import Structure, StructureNode
 from miner.engines.tree.huds import ROOT, HudsTree
 
+_LEVELS = 4  # in the picture of a large tree
+
 
 def picture(tree: HudsTree, ranks: Int32s, max_nodes: int) -> Structure:
-    """The nodes with the highest estimates and the paths to them, depth first, with siblings in label order."""
+    """The branches with the most baskets, depth first, with siblings in label order."""
     items, parents = tree.nodes["item"], tree.nodes["parent"]
     shown = sorted(_heaviest(tree, max_nodes), key=lambda node: ranks[items[_path(parents, node)]].tolist())
     places = np.full(len(tree.nodes), -1)
@@ -31,12 +33,22 @@ def picture(tree: HudsTree, ranks: Int32s, max_nodes: int) -> Structure:
     return Structure("tree", tree.size, nodes)
 
 
-def _heaviest(tree: HudsTree, most: int) -> set[int]:
+def _heaviest(tree: HudsTree, most: int) -> list[int]:
+    """Taken a few at a time, deeper ones first: by weight alone, sparse data would give only the root's children."""
     live = np.flatnonzero(tree.nodes["count"])
-    shown: set[int] = set()
-    for node in live[np.argsort(-tree.nodes["estimate"][live], kind="stable")[:most]].tolist():
-        new = [each for each in _path(tree.nodes["parent"], node) if each not in shown]
-        shown.update(new[: most - len(shown)])
+    waiting = live[np.lexsort((-tree.nodes["estimate"][live], -tree.nodes["count"][live]))]
+    if len(waiting) <= most:
+        return waiting.tolist()
+    turns = np.zeros(len(tree.nodes), np.int64)  # when each node was taken
+    turns[ROOT] = turn = 1
+    shown: list[int] = []
+    parents = tree.nodes["parent"][waiting]
+    while len(shown) < most:
+        ready = np.flatnonzero((turns[parents] > 0) & (turns[waiting] == 0))
+        ready = ready[np.argsort(turns[parents[ready]] != turn, kind="stable")]
+        taken = waiting[ready[: min(max(most // _LEVELS, 1), most - len(shown))]]
+        turns[taken] = turn = turn + 1
+        shown += taken.tolist()
     return shown
 
 

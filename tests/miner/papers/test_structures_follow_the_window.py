@@ -98,6 +98,9 @@ def test_a_small_picture_has_the_heaviest_node_and_parents_first(bench, engine):
         whole, part = bed.engine.structure(10_000), bed.engine.structure(12)
         assert (part.size, len(part.nodes)) == (len(whole.nodes), min(whole.size, 12))
         assert all(parent < place for place, node in enumerate(part.nodes) for parent in node.parents)
-        weights = [[sum(next(iter(node.amounts.values()))) for node in each.nodes] for each in (whole, part)]
+        weights = [
+            [sum(node.amounts.get("utility") or node.counts["baskets"]) for node in each.nodes]
+            for each in (whole, part)
+        ]
         assert max(weights[0], default=0) == max(weights[1], default=0)
     assert whole.size > 12
