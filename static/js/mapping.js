@@ -9,11 +9,15 @@ import { showBaskets, showLines } from "./mapping-preview.js";
 const RIVALS = { price: "value", value: "price", cost: "profit", profit: "cost" };
 // These change what the columns are, so the columns chosen before no longer mean anything.
 const RESHAPING = ["sheet", "shape", "header", "delimiter", "encoding"];
+// The first lines may leave these open where the rest of a long file settles them.
+const DECIDED_BY_WHOLE_COLUMN = ["date_order", "decimal"];
+const LONG_FILE_BYTES = 100_000;
 
 const start = pageData("start");
 const [page, accept, obstacle, reset] = ["#mapping", "#accept", "#obstacle", "#reset"].map((id) => $(id));
 const columnOptions = start.fields.filter(({ takes }) => takes !== "answer").map(({ option }) => option);
 const mapping = { options: start.options, lookups: start.files.filter((file) => file.lookup).map((file) => file.id) };
+const isLong = start.files.reduce((sum, file) => sum + file.size, 0) > LONG_FILE_BYTES;
 let latest = 0;
 
 const showFields = buildFields(start.fields, choose);
@@ -30,17 +34,19 @@ function choose(option, choice) {
   refresh();
 }
 
-function showObstacle({ question, error }) {
+function showObstacle({ question, error }, inFirstLines) {
+  const optional = inFirstLines && isLong && DECIDED_BY_WHOLE_COLUMN.includes(question?.option);
   const answered = obstacle.contains(document.activeElement);
   obstacle.replaceChildren();
   if (error) obstacle.append(el("p", { class: "notice bad" }, error));
   if (question) {
     const answer = ({ value, label }) => el("button", { onclick: () => choose(question.option, value) }, label);
     const answers = el("div", { class: "row" }, question.choices.map(answer));
-    obstacle.append(el("div", { class: "notice warn stack tight" }, el("strong", {}, question.text), answers));
+    const hint = optional && el("p", { class: "small" }, "Or import now: the rest of the file may settle it. If not, you are asked again.");
+    obstacle.append(el("div", { class: "notice warn stack tight" }, el("strong", {}, question.text), answers, hint));
   }
   // An error in the first lines alone may not hold for the whole file, so only a question bars the way.
-  accept.disabled = Boolean(question);
+  accept.disabled = Boolean(question) && !optional;
   if (answered) ($("button", obstacle) ?? accept).focus();
 }
 
@@ -52,7 +58,8 @@ async function refresh(found = {}) {
   const preview = await post(`${api}/preview`, mapping).catch((error) => ({ error: error.message }));
   if (turn !== latest) return;
   page.ariaBusy = "false";
-  showObstacle(found.question || found.error ? found : preview);
+  const inFirstLines = !found.question && !found.error;
+  showObstacle(inFirstLines ? preview : found, inFirstLines);
   showBaskets(preview);
   if (!preview.mapping) return;
   showFields(preview, mapping.options);

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.exports import AMBIGUOUS_DATES, APRIL, MARCH, PRICES, UNPRICED, UNREADABLE
+from tests.exports import AMBIGUOUS_DATES, APRIL, HEADER, MARCH, PRICES, UNPRICED, UNREADABLE
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -76,6 +76,13 @@ def test_a_question_from_deep_in_the_file_comes_back_to_the_page(home):
     expect(home.locator("#obstacle")).to_contain_text(re.compile("60,?008"))
     home.locator("#obstacle button").click()
     accept(home)
+
+
+def test_the_whole_file_may_settle_what_its_first_lines_leave_open(home, server):
+    lines = b"".join(b"B%d,01/03/2025,Tea,1,3.00,\n" % (number // 2) for number in range(60_000))
+    choose(home, "busy.csv", HEADER + lines + b"C1,25/03/2025,Jam,1,4.00,\n")
+    accept(home)
+    assert server.get("/api/datasets")["datasets"][0]["start"] == "2025-03-01T00:00:00"
 
 
 def test_the_sheet_and_the_encoding_can_be_chosen(home, server):

@@ -107,12 +107,12 @@ def outcome(server, address):
 
 def test_an_import_survives_its_worker_being_killed(cluster):
     worker = cluster.workers[0]
-    address = send(cluster, b"".join(Shop(seed=1).csv(40_000)))
+    address = send(cluster, b"".join(Shop(seed=1).csv(80_000)))
     until(lambda: "import attempt 1" in worker.log.read_text(), every=0.005)
     worker.kill()
     worker.start()
     dataset = outcome(cluster, address)
-    assert (dataset["status"], dataset["baskets"]) == ("ready", 40_000)
+    assert (dataset["status"], dataset["baskets"]) == ("ready", 80_000)
     assert "import attempt 2" in worker.log.read_text()
     assert not list(cluster.home.glob("datasets/*/importing/*"))
 
