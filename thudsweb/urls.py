@@ -1,4 +1,6 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
+from django.views.defaults import page_not_found
 
 from thudsweb import health
 from thudsweb.api import api
@@ -13,3 +15,9 @@ urlpatterns = [
     path("", include("thudsweb.runs.urls")),
     path("", include("thudsweb.explore.urls")),
 ]
+
+
+def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path_info.startswith("/api/"):
+        return JsonResponse({"detail": "The API has no such path or id. /api/docs lists the paths."}, status=404)
+    return page_not_found(request, exception)

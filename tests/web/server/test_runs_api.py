@@ -93,6 +93,12 @@ def test_a_body_that_is_no_object_is_refused(local_client, body):
     assert isinstance(response.json()["detail"], str)
 
 
+def test_an_unknown_path_answers_in_json(local_client):
+    response = local_client.get("/api/runs/7")
+    assert response.status_code == 404
+    assert "/api/docs" in response.json()["detail"]
+
+
 def test_a_dataset_must_exist_and_be_ready(post, user):
     assert post("/api/runs", dataset=str(uuid.uuid4())).status_code == 404
     importing = Dataset.objects.create(owner=user, name="Soon")
