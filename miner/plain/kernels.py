@@ -17,17 +17,22 @@ from miner.units import QUICK_FLOATS
 UNKNOWN = -1
 _LONGEST_TO_COUNT = 256
 
+
+def _c_function(name: str, signature: Any) -> Any:
+    return ExternalFunction(name, signature)
+
+
 # An object is passed as its address. All references are borrowed, except the one from PyObject_Type.
-_take_gil = ExternalFunction("PyGILState_Ensure", int32())
-_give_gil = ExternalFunction("PyGILState_Release", void(int32))
-_new_type = ExternalFunction("PyObject_Type", intp(intp))
-_release = ExternalFunction("Py_DecRef", void(intp))
-_list_item = ExternalFunction("PyList_GetItem", intp(intp, intp))
-_list_append = ExternalFunction("PyList_Append", int32(intp, intp))
-_dict_item = ExternalFunction("PyDict_GetItem", intp(intp, intp))
-_dict_next = ExternalFunction("PyDict_Next", int32(intp, intp, intp, intp))
-_as_float = ExternalFunction("PyFloat_AsDouble", float64(intp))
-_as_int = ExternalFunction("PyLong_AsLongLongAndOverflow", int64(intp, intp))
+_take_gil = _c_function("PyGILState_Ensure", int32())
+_give_gil = _c_function("PyGILState_Release", void(int32))
+_new_type = _c_function("PyObject_Type", intp(intp))
+_release = _c_function("Py_DecRef", void(intp))
+_list_item = _c_function("PyList_GetItem", intp(intp, intp))
+_list_append = _c_function("PyList_Append", int32(intp, intp))
+_dict_item = _c_function("PyDict_GetItem", intp(intp, intp))
+_dict_next = _c_function("PyDict_Next", int32(intp, intp, intp, intp))
+_as_float = _c_function("PyFloat_AsDouble", float64(intp))
+_as_int = _c_function("PyLong_AsLongLongAndOverflow", int64(intp, intp))
 
 _TYPES = (id(str), id(int), id(float), id(np.float64))
 
