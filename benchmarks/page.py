@@ -16,7 +16,8 @@ from tests.deployment import Deployment
 
 BATCH, WINDOW = 20, 25
 PACE = 0.1
-OPENINGS = 5
+OPENINGS = 3
+VISITS = 4  # the browser keeps compiled scripts from about the third
 
 # Times are taken inside the page, in milliseconds since the navigation began.
 WATCH_OPENING = """
@@ -41,18 +42,17 @@ WATCH_FRAMES = """(seconds) => new Promise((resolve) => {
 
 
 def opening(browser: Browser, address: str) -> dict[str, str]:
-    visits: dict[str, list[Any]] = {"first visit": [], "later visit": []}
+    visits: list[list[Any]] = [[] for _ in range(VISITS)]
     for _ in range(OPENINGS):
         with browser.new_context() as context:
             context.add_init_script(WATCH_OPENING)
-            for times in visits.values():
-                page = context.new_page()
+            page = context.new_page()
+            for times in visits:
                 page.goto(address)
                 times.append(page.evaluate("window.opened"))
-                page.close()
     return {
         f"{part.capitalize()} drawn, {visit}": f"{statistics.median(each[part] for each in times):,.0f} ms"
-        for visit, times in visits.items()
+        for visit, times in (("first visit", visits[0]), ("later visit", visits[-1]))
         for part in ("table", "charts")
     }
 

@@ -16,6 +16,13 @@ export function el(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** Set a property only if it differs: a needless write costs a layout, and makes a screen reader repeat itself. */
+export function put(target, property, value) {
+  if (target[property] !== value) target[property] = value;
+}
+
+export const write = (element, text) => put(element, "textContent", text);
+
 /** The value that a template wrote with Django's `json_script`. */
 export const pageData = (id) => JSON.parse(document.getElementById(id).textContent);
 

@@ -13,11 +13,11 @@ const CONFIG = {
 
 let loading;
 
-function plotly() {
+export function loadPlotly() {
   loading ??= new Promise((resolve, reject) => {
     const onerror = () => {
       loading = undefined;
-      reject(new Error("The charts could not be loaded."));
+      reject(Object.assign(new Error("The charts could not be loaded."), { status: 0 }));
     };
     document.head.append(el("script", { src: document.body.dataset.plotly, onload: () => resolve(window.Plotly), onerror }));
   });
@@ -26,7 +26,7 @@ function plotly() {
 
 /** Draw or update `figure` in `element`. The user's zoom stays while `layout.uirevision` does. */
 export async function draw(element, { data, layout }) {
-  const Plotly = await plotly();
+  const Plotly = await loadPlotly();
   const { color, fontFamily } = getComputedStyle(element);
   const font = { ...layout.font, color, family: fontFamily };
   // On a touch screen, dragging over a chart has to scroll the page.

@@ -89,9 +89,10 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def charts(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Everything that the page draws around one window."""
     run = visible_run(request, run_id)
-    viewed = _number(request, "window", run.next_window - 1)
+    newest = _number(request, "newest", run.next_window - 1)
+    viewed = _number(request, "window", newest)
     spans = _number(request, "span", 0), _number(request, "history", 0)
-    drawn = timeline.charts(run, viewed, "utility" if request.GET.get("by") == "utility" else "rank", *spans)
+    drawn = timeline.charts(run, viewed, newest, "utility" if request.GET.get("by") == "utility" else "rank", *spans)
     return _json({"figures": drawn, "changes": timeline.changes(run, viewed, _number(request, "top", TOP_ROWS))})
 
 

@@ -20,9 +20,12 @@ def measure_of(run: Run) -> str:
     return run.query.measure or run.dataset.summary.get("measure") or "utility"
 
 
-def charts(run: Run, viewed: int, by: Literal["rank", "utility"], span: int, history: int) -> dict[str, Any]:
+def charts(
+    run: Run, viewed: int, newest: int, by: Literal["rank", "utility"], span: int, history: int
+) -> dict[str, Any]:
     """The charts around the viewed window. Ranks are readable only over a short `span`; the others show `history`."""
-    near, far = _stretch(run, viewed, span), _stretch(run, viewed, history)
+    kept = range(run.first_window, min(newest + 1, run.next_window))
+    near, far = _stretch(kept, viewed, span), _stretch(kept, viewed, history)
     found = _summaries(run, {*near, *far})
     recent, long = ([summary for summary in found if summary["window"] in wanted] for wanted in (near, far))
     leaders_of = next((summary for summary in recent if summary["window"] == viewed and summary["top"]), None)
@@ -35,16 +38,16 @@ def charts(run: Run, viewed: int, by: Literal["rank", "utility"], span: int, his
         "tree": (figures.tree_size(long), long),
     }
     marks = feed.marks(run.pk) if run.is_endless else []
-    band = viewed if viewed < run.next_window - 1 else None
+    band = viewed if viewed < kept.stop - 1 else None
     return {
         name: figures.marked(figure, summaries, marks, band) | {"windows": [each["window"] for each in summaries]}
         for name, (figure, summaries) in drawn.items()
     }
 
 
-def _stretch(run: Run, viewed: int, span: int) -> set[int]:
+def _stretch(kept: range, viewed: int, span: int) -> set[int]:
     """The windows to draw, of the `span` around the viewed one, or of all when it is 0."""
-    first, stop = run.first_window, run.next_window
+    first, stop = kept.start, kept.stop
     if span:
         stop = min(stop, max(viewed + span // 2 + 1, first + span))
         first = max(first, stop - span)

@@ -2,7 +2,7 @@
 
 import { $ } from "../dom.js";
 import { get, link } from "../http.js";
-import { draw } from "../plot.js";
+import { draw, loadPlotly } from "../plot.js";
 import { showFeed } from "./feed.js";
 import { keyOf } from "./rows.js";
 import { announce, bind, on, paced, state, view } from "./state.js";
@@ -55,7 +55,10 @@ const refresh = paced(400, async () => {
   if (!shown || document.hidden) return;
   const { span, history, by, top } = view;
   try {
-    const answer = await get(link(`${state.run.url}/charts`, { window: shown.window, span, history, by, top }));
+    // While following, the charts end where the table is, though the run may be a window ahead by now.
+    const newest = view.window ? null : shown.window;
+    const address = link(`${state.run.url}/charts`, { window: shown.window, newest, span, history, by, top });
+    const [answer] = await Promise.all([get(address), loadPlotly()]);
     showFeed(answer.changes);
     const { evolution, threshold } = answer.figures;
     if (evolution.windows.includes(shown.window)) recolour(evolution, shown.itemsets);
@@ -74,6 +77,8 @@ const refresh = paced(400, async () => {
 });
 
 export function startCharts() {
+  // Loading Plotly holds up the page, so it waits for the table, unless there is no table to wait for yet.
+  if (!state.run.next_window) loadPlotly();
   for (const control of ["#by", "#span", "#history"]) bind($(control));
   on(["window", "view.by", "view.span", "view.history", "view.top"], refresh);
   on(["run"], () => view.window && Object.entries(drawn).some(lacksWindows) && refresh());

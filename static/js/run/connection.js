@@ -21,7 +21,7 @@ export function wanted() {
   return Number.isNaN(chosen) ? next - 1 : Math.min(Math.max(chosen, first), next - 1);
 }
 
-const show = paced(100, async () => {
+const show = paced(150, async () => {
   const index = wanted();
   if (index < 0 || index === state.window?.window) return;
   const isFresh = pushed && (view.window ? pushed.window === index : pushed.window > (state.window?.window ?? index - 1));

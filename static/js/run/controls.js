@@ -1,6 +1,6 @@
 // The run's status and notices, and what its owner can do to it.
 
-import { $, toast } from "../dom.js";
+import { $, toast, write } from "../dom.js";
 import { get, request } from "../http.js";
 import { api, takeRun } from "./connection.js";
 import { isUnfinished, on, state } from "./state.js";
@@ -15,32 +15,27 @@ function waitingFor({ status, total_windows: total, query, notice_kind: notice }
   return ["Mining the first window", "Results appear here as they are found."];
 }
 
-/** Leaves equal text alone, or screen readers would announce it again. */
-function say(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-}
-
 function showRun() {
   const { run } = state;
   const isLive = run.status === "running" && run.total_windows === null;
   $("#status").className = `badge ${run.status}`;
-  say($("#status"), isLive ? "Live" : run.status[0].toUpperCase() + run.status.slice(1));
+  write($("#status"), isLive ? "Live" : run.status[0].toUpperCase() + run.status.slice(1));
 
   const isSaidBelow = run.notice_kind === "compiling" && !run.next_window;
   const notice = run.error ?? (isSaidBelow ? null : run.notice);
   $("#notice").hidden = !notice;
   $("#notice").className = `notice ${run.error ? "bad" : run.notice_kind === "compiling" ? "" : "warn"}`;
-  say($("#notice"), notice ?? "");
+  write($("#notice"), notice ?? "");
 
   const [title, detail] = waitingFor(run);
   $("#waiting").hidden = Boolean(state.window);
   $("#waiting .spinner").hidden = !["queued", "running"].includes(run.status);
-  say($("#waiting h2"), title);
-  say($("#waiting p"), detail);
+  write($("#waiting h2"), title);
+  write($("#waiting p"), detail);
 
   if (!state.isOwner) return;
   for (const control of ["#pace", "#pause", "#cancel"]) $(control).hidden = !isUnfinished();
-  say($("#pause"), run.status === "paused" ? "Resume" : "Pause");
+  write($("#pause"), run.status === "paused" ? "Resume" : "Pause");
   $("#pause").classList.toggle("primary", run.status === "paused");
   if (document.activeElement !== $("#pace")) $("#pace").value = run.pace;
 }

@@ -1,6 +1,6 @@
 // One row of the table. A bundle keeps its row from window to window, so that a click or the focus is not lost.
 
-import { $, el } from "../dom.js";
+import { $, el, put, write } from "../dom.js";
 import { amount, count, decimal, exact, names, percent, plural } from "../format.js";
 import { link } from "../http.js";
 import { state } from "./state.js";
@@ -28,16 +28,11 @@ function chip(label, name, place) {
 }
 
 function movement({ change, rank, previous_rank: previous }) {
-  if (state.window.window === 0 || change === "same") return ["", ""];
-  if (change === "new") return ["new", "New since the last window"];
-  return [`${change === "up" ? "▲" : "▼"}${Math.abs(previous - rank)}`, `Was ${previous} in the last window`];
+  if (state.window.window === 0 || change === "same") return "";
+  return change === "new" ? "new" : `${change === "up" ? "▲" : "▼"}${Math.abs(previous - rank)}`;
 }
 
 const whole = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
-
-function write(node, text) {
-  if (node.textContent !== text) node.textContent = text;
-}
 
 export function makeRow(itemset, toggleGroup) {
   const shown = names(itemset).slice(0, MOST_ITEMS_SHOWN);
@@ -55,31 +50,35 @@ export function makeRow(itemset, toggleGroup) {
     el("td", { class: "num worth" }, worth, bar, brief),
     figures,
   );
-  const links = element.querySelectorAll("a");
+  let latest = itemset;
+
+  // Links and tooltips are most of the cost of a row, so they are brought up to date only as the user reaches it.
+  function describe() {
+    const href = bundleLink(state.window.window, latest.rank, latest.items);
+    for (const anchor of element.querySelectorAll("a")) anchor.href = href;
+    chips.forEach((item, place) => (item.title = `${latest.items[place]}: ${exact(latest.parts[place])}`));
+    worth.title = exact(latest.utility);
+    moved.title = latest.previous_rank ? `Was ${latest.previous_rank} in the last window` : "Not in the last window";
+  }
+  for (const event of ["pointerover", "pointerdown", "focusin", "click"]) element.addEventListener(event, describe);
+  describe();
 
   function update(row, { best, cents, members = 0, isOpen = false, isMember = false }) {
-    const [arrow, story] = movement(row);
+    latest = row;
     write(rank, `${row.rank}`);
-    write(moved, arrow);
-    Object.assign(moved, { className: row.change, title: story });
+    write(moved, movement(row));
+    put(moved, "className", row.change);
+    if (chips.length > 1) chips.forEach((item, place) => write(item.children[1], whole(row.parts[place] / row.utility)));
 
-    const href = bundleLink(state.window.window, row.rank, row.items);
-    for (const anchor of links) anchor.href = href;
-    if (chips.length > 1) {
-      chips.forEach(({ children: [, part] }, place) => {
-        write(part, whole(row.parts[place] / row.utility));
-        part.parentElement.title = `${row.items[place]}: ${exact(row.parts[place])} of ${exact(row.utility)}`;
-      });
-    }
-    oneOrder.hidden = row.largest_order_share <= 0.5;
+    put(oneOrder, "hidden", row.largest_order_share <= 0.5);
     write(oneOrder, row.baskets === 1 ? "One order" : "Mostly one order");
-    Object.assign(similar, { hidden: !members, ariaExpanded: isOpen });
-    write(similar, `${isOpen ? "Hide" : "Show"} ${count(members)} overlapping`);
+    put(similar, "hidden", !members);
+    put(similar, "ariaExpanded", `${isOpen}`);
+    write(similar, `${isOpen ? "Hide" : "Show"} ${members} overlapping`);
     element.classList.toggle("member", isMember);
 
     write(worth, amount(row.utility, cents));
-    worth.title = exact(row.utility);
-    bar.style.width = `${(100 * row.utility) / best}%`;
+    put(bar.style, "width", `${Math.ceil((100 * row.utility) / best)}%`);
     const lift = row.lift >= 1e6 ? row.lift.toExponential(0) : row.lift >= 100 ? count(row.lift) : decimal(row.lift);
     write(brief, `${plural(row.baskets, "basket")}\nlift ${lift}`);
     const texts = [percent(row.share), count(row.baskets), lift, whole(row.largest_order_share)];
