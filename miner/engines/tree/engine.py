@@ -81,7 +81,10 @@ class TreeEngine:
         return found
 
     def _grow_and_verify(self, growth: Growth, verifier: Verifier, goal: Goal, rises: bool, effort: Effort) -> Found:
-        pool = Pool.create(goal, self._window.longest, self._budget)
+        window = self._window
+        pool = Pool.create(goal, window.longest, self._budget)
+        # A round may be spent deep in one branch, so the single items' exact values count without waiting their turn.
+        kth_item = kth(window.item_values[qualifying_items(goal, window.item_counts)], goal.k)
         least, kth_row, size = effort.thresholds["start"], (0, 0), self.first_round
         effort.phases |= {"phase-1": 0.0, "phase-2": 0.0}
         while not growth.finished:
@@ -93,7 +96,7 @@ class TreeEngine:
             self._budget.check()
             effort.phases["phase-2"] += perf_counter() - began
             if rises:
-                least, size = max(least, pool.threshold), max(self.later_rounds, goal.k)
+                least, size = max(least, pool.threshold, kth_item), max(self.later_rounds, goal.k)
                 growth.abandon(verifier.first_hopeless(least))
         return pool.found(goal)
 
