@@ -48,7 +48,9 @@ def _parser() -> argparse.ArgumentParser:
         commands.add_parser(name, help=purpose)
 
     worker = commands.add_parser("worker", help="Mine for a server that uses Redis.")
-    worker.add_argument("--concurrency", type=_count, metavar="N", help="processes; default: the cores plus 2")
+    worker.add_argument(
+        "--concurrency", type=_count, metavar="N", help="processes; default: the cores (up to 8) plus 2"
+    )
     commands.add_parser("user", help="Manage accounts and API tokens.")
     return parser
 

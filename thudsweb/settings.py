@@ -163,6 +163,8 @@ if REDIS_URL:
 else:
     # With a limit on unacknowledged messages, Celery's blocking loop would idle for seconds between tasks.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+    # Its timer thread would sleep for a second, however soon a paced run or a stream is due.
+    CELERY_WORKER_TIMER_PRECISION = 0.02
     CACHES["shared"] = CACHES["default"]
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01}
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}

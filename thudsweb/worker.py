@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 # Processes beyond the cores. One run never takes them, so an import or a small run starts at once beside a heavy one.
 SPARE_PROCESSES = 2
+# A container sees all of its host's cores, and each process takes memory and database connections.
+MOST_DEFAULT_CORES = 8
 EMBEDDED_THREADS = 16
 # Workers find each other through the database.
 _ALONE = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
@@ -76,7 +78,7 @@ def wind_down() -> None:
 
 def run(concurrency: int | None) -> int:
     cores = os.cpu_count() or 1
-    concurrency = concurrency or cores + SPARE_PROCESSES
+    concurrency = concurrency or min(cores, MOST_DEFAULT_CORES) + SPARE_PROCESSES
     Heartbeat.lanes = max(min(cores, concurrency - 1), 1)
     app.steps["consumer"].add(Heartbeat)
     signals.worker_process_init.connect(_load_kernels)
