@@ -39,7 +39,7 @@ class Baskets(NamedTuple):
             firsts = np.flatnonzero(np.diff(keys, prepend=-1))
             keys, values = keys[firsts], np.add.reduceat(values[order], firsts)
         starts = offsets(np.bincount(keys >> 32, minlength=size))
-        return cls(starts, keys.astype(np.int32), np.require(values, np.int64, "CW"))
+        return cls(starts, keys.astype(np.int32), np.require(values, np.int64, ["C", "W"]))
 
     @classmethod
     def join(cls, parts: Sequence["Baskets"]) -> Self:

@@ -14,6 +14,7 @@ from miner.amounts import amount
 from miner.baskets import Baskets, Batch
 from miner.budget import Budget
 from miner.catalog import Catalog, fold
+from miner.crew import Crew
 from miner.engines import engine_for
 from miner.errors import InputError, OverBudget
 from miner.goal import Found, Goal
@@ -43,8 +44,9 @@ def warm_up(engine: str) -> None:
             serialize.warm_up()
             query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, engine=engine, max_seconds=86_400)
             driver = Driver(query, Catalog("ab"), 0)
+            values = np.array([1, 2, -1 if engine_for(query).takes_losses else 3])
             for _ in range(query.window + 2):
-                driver.push(Batch(Baskets(np.array([0, 2, 3]), np.array([0, 1, 1], np.int32), np.array([1, 2, 3]))))
+                driver.push(Batch(Baskets(np.array([0, 2, 3]), np.array([0, 1, 1], np.int32), values)))
         except BaseException:
             _warm.discard(engine)
             raise
@@ -68,7 +70,7 @@ class Driver:
         self.query, self.catalog, self.scale = query, catalog, scale
         self.budget = Budget(query)
         self._window = Window(query.window, catalog)
-        self._evidence = Evidence()
+        self._evidence = Evidence(Crew(query.threads))
         self._engine: Engine | None = None
         self._first_window, self._next_window = first_window, max(first_window - 1, 0)
         self._seconds = 0.0
@@ -212,22 +214,13 @@ class Replay:
         stop = schedule.windows if stop is None else min(stop, schedule.windows)
         if first >= stop:
             return
-        driver = self._new_driver(first)
+        query = replace(self.query, window=schedule.window)
+        driver = self._driver = Driver(query, self.log.catalog, self.log.scale, first)
+        if self._cancelled:
+            driver.budget.cancel()
         for index in range(max(first - 1, 0), stop + schedule.window - 1):
             if result := driver.push(schedule.batch(index)):
                 yield result
-
-    def structure(self, window: int, max_nodes: int) -> "Structure | None":
-        """The engine's index at one window. May raise OverBudget."""
-        batches = map(self.schedule.batch, range(window, window + self.schedule.window))
-        return self._new_driver(window).structure(batches, max_nodes)
-
-    def _new_driver(self, first: int) -> Driver:
-        query = replace(self.query, window=self.schedule.window)
-        self._driver = Driver(query, self.log.catalog, self.log.scale, first)
-        if self._cancelled:
-            self._driver.budget.cancel()
-        return self._driver
 
     def cancel(self) -> None:
         """From any thread: makes `results` raise Cancelled within milliseconds."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from miner.baskets import Baskets
+from miner.baskets import Baskets, Int64s
+from miner.crew import Crew
 from miner.goal import Found
-from miner.kernels.evidence import Holders, follow, lifts, previous_ranks
+from miner.kernels.evidence import Marks, Slide, follow, lifts, previous_ranks
 from miner.kernels.tally import Tally, tally
 from miner.results import Ranking
 from miner.window import Window
@@ -13,9 +14,11 @@ from miner.window import Window
 class Evidence:
     """`ranking` is the latest answer, and `covered` the value of the lines in any of its rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, crew: Crew) -> None:
+        self._crew = crew
         self.ranking = Ranking.empty()
         self.covered = 0
+        self._counted: Tally | None = None
         self._covered_by_basket = np.zeros(0, np.int64)
         self._scratch = np.zeros(0, np.int32)
 
@@ -27,17 +30,29 @@ class Evidence:
         last = Found(before.starts, before.items, before.utilities)
         previous = previous_ranks(rows, last)
         covered = np.empty(window.size, np.int64)
-        if evicted is not None and window.follows:
+        if evicted is not None and self._counted and window.follows:
             added = window.batches[-1].baskets.size
             covered[: window.size - added] = self._covered_by_basket[evicted.size :]
-            holders = Holders(window.view(), window.links, window.by_item.counts, window.by_item.latest, window.passed)
-            counted = Tally(before.parts, before.baskets, before.largest)
-            counted = follow(holders, evicted, added, rows, last, counted, previous, self._scratch, covered)
+            slide = Slide(window.view(), added, evicted, window.by_item.counts)
+            counted = follow(slide, rows, last, self._counted, previous, Marks(self._scratch, covered))
         else:
-            counted = tally(rows, window.view(), np.arange(window.size), self._scratch, covered)
+            counted = self._count_all(rows, window.view(), covered)
 
         lift = lifts(rows, counted.baskets, window.by_item.counts, window.size)
         self.ranking = Ranking(
             rows.starts, rows.items, counted.parts, rows.utilities, counted.baskets, counted.largest, lift, previous
         )
-        self.covered, self._covered_by_basket = int(covered.sum()), covered
+        self.covered, self._covered_by_basket, self._counted = int(covered.sum()), covered, counted
+
+    def _count_all(self, rows: Found, baskets: Baskets, covered: Int64s) -> Tally:
+        shares = self._crew.shares(baskets)
+        scratches = [self._scratch, *(np.zeros_like(self._scratch) for _ in shares[1:])]
+        jobs = [
+            (rows, baskets, np.arange(*share), each, covered) for share, each in zip(shares, scratches, strict=True)
+        ]
+        total, *others = self._crew.run(tally, jobs)
+        for later in others:
+            since = np.where(later.largest >= total.largest, later.since, total.since)
+            largest = np.maximum(total.largest, later.largest)
+            total = Tally(total.parts + later.parts, total.baskets + later.baskets, largest, since)
+        return total

@@ -113,7 +113,12 @@ class Ledger:
 
     def save(self, folder: Path) -> None:
         """Write one file for each array, so that `load` can map them instead of reading them."""
-        arrays = {"starts": self.starts, "items": self.items, "times": self.times, "orders": self.orders}
+        arrays: dict[str, Any] = {
+            "starts": self.starts,
+            "items": self.items,
+            "times": self.times,
+            "orders": self.orders,
+        }
         arrays |= {f"measure-{n}": measure.values for n, measure in enumerate(self.measures.values())}
         arrays |= {f"column-{n}": column.codes for n, column in enumerate(self.columns.values())}
         folder.mkdir(parents=True, exist_ok=True)

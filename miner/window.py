@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.baskets import Baskets, Batch, Int32s, Int64s
+from miner.baskets import Baskets, Batch, Int64s
 from miner.catalog import Catalog
 from miner.errors import InputError
 from miner.kernels import kernel
+from miner.kernels.basics import unsigned
 
 # Every sum and bound is at most the sum of the window's absolute values, so below this nothing can overflow.
 MAX_MAGNITUDE = 2**62
@@ -18,11 +19,10 @@ MIN_BATCHES_TO_FOLLOW = 10
 
 
 class Items(NamedTuple):
-    """By item: the baskets that hold it, its value in them, and the stream number of the latest."""
+    """By item: the baskets that hold it, and its value in them."""
 
     counts: Int64s
     values: Int64s
-    latest: Int64s
 
 
 class Sums(NamedTuple):
@@ -33,16 +33,15 @@ class Sums(NamedTuple):
 
 
 class Window:
-    """`links[line]` says how many baskets back the line's item last occurred, if the window `follows` its slides."""
+    """`longest` is at least the size of the largest basket, and `losses` counts the negative lines."""
 
     def __init__(self, capacity: int, catalog: Catalog) -> None:
         self.capacity, self.catalog = capacity, catalog
         self.follows = capacity >= MIN_BATCHES_TO_FOLLOW
         self.batches: deque[Batch] = deque()
-        self.size = self.total = self.losses = self.longest = 0
+        self.size = self.lines = self.total = self.losses = self.longest = 0
         self.passed = 0  # the baskets evicted so far, which is the stream number of the first one here
-        self.by_item = Items(*np.zeros((3, 0), np.int64))
-        self.links = np.zeros(0, np.int32)
+        self.by_item = Items(*np.zeros((2, 0), np.int64))
         self.items = 0
         self._sums: deque[Sums] = deque()
         self._magnitude = 0
@@ -75,9 +74,6 @@ class Window:
         evicted = self._evict() if full else None
         self._make_room(added)
         _append(self._buffer, self._first + self.size, added, self.by_item)
-        if self.follows:
-            line = self._buffer.starts[self._first + self.size]
-            _link(added, self.passed + self.size, self.by_item.latest, self.links[line:])
         self.batches.append(batch)
         self._sums.append(sums)
         self._count(added, sums, 1)
@@ -94,6 +90,7 @@ class Window:
 
     def _count(self, baskets: Baskets, sums: Sums, sign: int) -> None:
         self.size += sign * baskets.size
+        self.lines += sign * len(baskets.items)
         self.total += sign * sums.total
         self.losses += sign * sums.losses
         self._magnitude += sign * int(sums.magnitude)
@@ -112,17 +109,14 @@ class Window:
         # A third to spare lets several slides pass before the lines move to the front again.
         batches_to_come = min(self.capacity / (len(self.batches) + 1), 8)
         new_starts, new_items, new_values = self._buffer
-        links = self.links
         if baskets * 1.2 >= len(new_starts):
             new_starts = np.empty(int(baskets * batches_to_come * 1.35) + 1, np.int64)
         if lines * 1.2 > len(new_items):
             room = int(lines * batches_to_come * 1.35)
-            new_items, new_values, links = np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room, np.int32)
+            new_items, new_values = np.empty(room, np.int32), np.empty(room, np.int64)
         new_starts[: len(starts)] = starts - low
         new_items[: high - low], new_values[: high - low] = old_items[low:high], old_values[low:high]
-        if self.follows:
-            links[: high - low] = self.links[low:high]
-        self._buffer, self.links, self._first = Baskets(new_starts, new_items, new_values), links, 0
+        self._buffer, self._first = Baskets(new_starts, new_items, new_values), 0
         self.longest = max((sums.longest for sums in self._sums), default=0)
 
 
@@ -146,7 +140,7 @@ def _append(buffer: Baskets, first: int, added: Baskets, by_item: Items) -> None
         buffer.starts[first + basket] = start + added.starts[basket]
     items, values = buffer.items[start:], buffer.values[start:]
     for line in range(len(added.items)):
-        item, value = np.uint32(added.items[line]), added.values[line]
+        item, value = unsigned(added.items[line]), added.values[line]
         items[line], values[line] = item, value
         by_item.counts[item] += 1
         by_item.values[item] += value
@@ -155,15 +149,6 @@ def _append(buffer: Baskets, first: int, added: Baskets, by_item: Items) -> None
 @kernel
 def _subtract(evicted: Baskets, by_item: Items) -> None:
     for line in range(len(evicted.items)):
-        item = np.uint32(evicted.items[line])
+        item = unsigned(evicted.items[line])
         by_item.counts[item] -= 1
         by_item.values[item] -= evicted.values[line]
-
-
-@kernel
-def _link(added: Baskets, first: int, latest: Int64s, links: Int32s) -> None:
-    for basket in range(len(added.starts) - 1):
-        for line in range(added.starts[basket], added.starts[basket + 1]):
-            item = added.items[line]
-            links[line] = min(first + basket - latest[item], 2**31 - 1)
-            latest[item] = first + basket

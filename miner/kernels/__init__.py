@@ -13,6 +13,7 @@ import platformdirs
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SHARED = Path(__file__).parent
+_config: Any = numba.config
 _compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
@@ -21,12 +22,12 @@ def kernel(function: Function) -> Function:
 
     A kernel may call the kernels and steps of its own folder and of this one.
     """
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
+    usual = _config.CACHE_DIR
+    _config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     try:
         return _compile(cache=True)(function)
     finally:
-        numba.config.CACHE_DIR = usual
+        _config.CACHE_DIR = usual
 
 
 def step(function: Function) -> Function:
@@ -35,6 +36,11 @@ def step(function: Function) -> Function:
     It is compiled without reference counts, which otherwise cost an atomic pair for each array passed to it.
     """
     return _compile(_nrt=False, no_cpython_wrapper=True)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A step that is compiled into its callers. A call copies every array of every tuple, seven words each."""
+    return _compile(_nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
 
 
 @cache

@@ -9,17 +9,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from miner.baskets import Int32s, Int64s
+from miner.baskets import Baskets, Int32s, Int64s
 from miner.budget import MAX_BYTES, OUT_OF_MEMORY, STOP, Budget
 from miner.goal import Goal
-from miner.kernels import step
-from miner.kernels.basics import Record, Records, fields, sort_by
+from miner.kernels import inlined, step
+from miner.kernels.basics import Record, Records, fields, holds_all, signed, sort_by
 from miner.kernels.pool import Pool, Shelf, offer, precedes, threshold
 
 # Choice number `choice` is the one that moves: it is at `place`, and the next choice is at `limit`.
 SUBSET = fields("utility start size choice place limit")
 STATE = fields("subsets waiting")
 NONE = -1
+_MAX_SKIPS = 100_000
+_NO_LOSSES = Baskets.empty(), np.zeros(0, np.int64)
 
 
 class Descent(NamedTuple):
@@ -32,15 +34,18 @@ class Descent(NamedTuple):
     keys: Int64s
     items: Int32s  # the optional items, sorted
     parts: Int64s
+    baskets: Baskets
+    losing: Int64s  # those of the baskets that have a negative line
 
     @classmethod
-    def create(cls, goal: Goal, longest: int, budget: Budget) -> Self:
+    def create(cls, goal: Goal, longest: int, budget: Budget, losses: bool = False) -> Self:
         """For itemsets of up to `longest` items."""
-        subsets = 3 * goal.k + 5
+        subsets = 3 * goal.k + 5 + _MAX_SKIPS * losses
         room = min(subsets * min(longest, goal.max_items), budget.signal[MAX_BYTES] // 8) + 2 * longest
         shelf = Shelf(np.empty(subsets, SUBSET), np.empty(room, np.int32))
-        lists = (np.empty(longest, kind) for kind in (np.int32, np.int64, np.int32, np.int64))
-        return cls(shelf, np.zeros(1, STATE), np.empty(subsets, np.int32), *lists)
+        order, items = np.empty((2, longest), np.int32)
+        keys, parts = np.empty((2, longest), np.int64)
+        return cls(shelf, np.zeros(1, STATE), np.empty(subsets, np.int32), order, keys, items, parts, *_NO_LOSSES)
 
 
 @step
@@ -48,6 +53,7 @@ def descend(pool: Pool, descent: Descent, goal: Goal, items: Int32s, parts: Int6
     """Offer the subsets of `items` that keep `items[:fixed]` and the required items, and have an allowed size.
 
     A subset is valued by the sum of its `parts`, which may be zero or negative. The caller sees to the other limits.
+    With no fixed items that is only a lower bound, and a losing basket could make it wrong: such subsets are skipped.
     """
     kept, optional, utility = _split(descent, goal, items, parts, fixed)
     fewest, most = max(goal.min_items - kept, 0), min(goal.max_items - kept, optional)
@@ -62,24 +68,37 @@ def descend(pool: Pool, descent: Descent, goal: Goal, items: Int32s, parts: Int6
     shelf, ranks = descent.shelf, goal.label_ranks
     _start(descent, kept + best, utility, ranks)
     _aim(shelf.rows[0], best - 1, best - 1, optional)
-    for _ in range(goal.k):
-        if not descent.state[0].waiting:
-            return
+    offered = 0
+    while offered < goal.k and descent.state[0].waiting and not pool.signal[STOP]:
         subset = shelf.rows[_take_best(descent, ranks)]
-        if not offer(pool, shelf.items[subset.start : subset.start + subset.size], subset.utility, ranks):
-            return
+        members = shelf.items[subset.start : subset.start + subset.size]
+        if fixed or len(members) == len(items) or not _may_lose(descent, members):
+            if not offer(pool, members, subset.utility, ranks):
+                return
+            offered += 1
         choice, place, size = subset.choice, subset.place, subset.size - kept
         if choice >= 0 and place + 1 < subset.limit:
             _aim(_swap(pool, descent, subset, place, place + 1, ranks), choice, place + 1, subset.limit)
         if place > choice > 0:
             _aim(_swap(pool, descent, subset, choice - 1, choice, ranks), choice - 1, choice, place)
         if place == choice and fewest < size <= best:
-            _aim(_swap(pool, descent, subset, size - 1, np.int64(NONE), ranks), size - 2, size - 2, optional)
+            _aim(_swap(pool, descent, subset, size - 1, signed(NONE), ranks), size - 2, size - 2, optional)
         if place == choice and best <= size < most:
-            _aim(_swap(pool, descent, subset, np.int64(NONE), size, ranks), size, size, optional)
+            _aim(_swap(pool, descent, subset, signed(NONE), size, ranks), size, size, optional)
 
 
-@step
+@inlined
+def _may_lose(descent: Descent, items: Int32s) -> bool:
+    starts, lines, _ = descent.baskets
+    for basket in descent.losing:
+        if starts[basket + 1] - starts[basket] >= len(items) and holds_all(
+            lines, starts[basket], starts[basket + 1], items
+        ):
+            return True
+    return False
+
+
+@inlined
 def _split(descent: Descent, goal: Goal, items: Int32s, parts: Int64s, fixed: int) -> tuple[int, int, int]:
     """Shelve the kept items and sort the optional ones. Returns the two counts and the kept items' utility."""
     order = descent.order[: len(items)]
@@ -108,12 +127,12 @@ def _split(descent: Descent, goal: Goal, items: Int32s, parts: Int64s, fixed: in
     return kept, optional, utility
 
 
-@step
+@inlined
 def _start(descent: Descent, size: int, utility: int, ranks: Int32s) -> None:
     """Make the first `size` shelved items the only waiting subset."""
     rows, items = descent.shelf
     for n in range(size):
-        descent.order[n], descent.keys[n] = n, np.int64(ranks[items[n]]) << 32 | items[n]
+        descent.order[n], descent.keys[n] = n, signed(ranks[items[n]]) << 32 | items[n]
     sort_by(descent.order[:size], descent.keys)
     for n in range(size):
         items[n] = descent.keys[descent.order[n]] & 0xFFFFFFFF
@@ -122,7 +141,7 @@ def _start(descent: Descent, size: int, utility: int, ranks: Int32s) -> None:
     descent.state[0].subsets = descent.state[0].waiting = 1
 
 
-@step
+@inlined
 def _aim(subset: Record, choice: int, place: int, limit: int) -> None:
     subset.choice, subset.place, subset.limit = choice, place, limit
 
@@ -137,7 +156,7 @@ def _swap(pool: Pool, descent: Descent, parent: Record, out: int, into: int, ran
     subset.start, subset.size = latest.start + latest.size, parent.size - (out != NONE) + (into != NONE)
     if subset.utility < threshold(pool):
         return subset
-    if subset.start + subset.size > len(items):
+    if subset.start + subset.size > len(items) or state.subsets + 1 == len(rows):
         pool.signal[STOP] = OUT_OF_MEMORY
         return subset
 
@@ -162,7 +181,7 @@ def _swap(pool: Pool, descent: Descent, parent: Record, out: int, into: int, ran
     return subset
 
 
-@step
+@inlined
 def _take_best(descent: Descent, ranks: Int32s) -> int:
     shelf, heap, state = descent.shelf, descent.waiting, descent.state[0]
     state.waiting -= 1

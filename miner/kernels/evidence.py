@@ -9,21 +9,23 @@ from numpy.typing import NDArray
 from miner.baskets import Baskets, Int32s, Int64s
 from miner.goal import Found
 from miner.kernels import kernel, step
-from miner.kernels.basics import scramble, seek
+from miner.kernels.basics import scramble, signed, unsigned
 from miner.kernels.tally import Tally, tally
 
 # The lift of a long itemset from one order can pass what a float holds.
 _MAX_LOG_LIFT = 690.0
 
 
-class Holders(NamedTuple):
-    """A way to the baskets that hold an item: see `Window`."""
+class Slide(NamedTuple):
+    baskets: Baskets  # the window, whose last `added` baskets are new
+    added: int
+    evicted: Baskets
+    counts: Int64s  # by item
 
-    baskets: Baskets
-    links: Int32s
-    counts: Int64s
-    latest: Int64s
-    passed: int
+
+class Marks(NamedTuple):
+    by_item: Int32s  # scratch, all zeros between kernels
+    covered: Int64s  # by basket
 
 
 @kernel
@@ -45,7 +47,7 @@ def _slot(table: Int64s, last: Found, items: Int32s) -> int:
     """Where the table has this itemset, or would have it."""
     slot = 0
     for item in items:
-        slot += scramble(np.int64(item))
+        slot += scramble(signed(item))
     while True:
         slot = (slot + 1) & (len(table) - 1)
         rank = table[slot]
@@ -69,65 +71,68 @@ def lifts(rows: Found, baskets: Int64s, counts: Int64s, size: int) -> NDArray[np
     return result
 
 
-@kernel
-def baskets_to_recount(
-    holders: Holders, old: int, rows: Found, last: Found, previous: Int64s, recount: NDArray[np.bool_]
-) -> Int64s:
-    """Of the first `old` baskets, at least those that hold a row to recount or a row that left."""
-    stayed, marked = np.zeros(len(last.utilities) + 1, np.bool_), np.zeros(old, np.bool_)
-    steps = 0
-    for row in range(len(previous)):
-        stayed[previous[row]] = True
-        if recount[row] and steps < old:
-            steps += _mark(holders, rows.items[rows.starts[row] : rows.starts[row + 1]], marked)
-    for row in range(len(last.utilities)):
-        if not stayed[row + 1] and steps < old:
-            steps += _mark(holders, last.items[last.starts[row] : last.starts[row + 1]], marked)
-    chosen, count = np.empty(old + 1, np.int64), 0
-    for basket in range(old):
-        chosen[count] = basket
-        count += marked[basket] or steps >= old
-    return chosen[:count]
+@step
+def _flag_rarest(items: Int32s, counts: Int64s, flags: Int32s) -> int:
+    """Flag the itemset's rarest item, and return the number of baskets that this adds at most."""
+    rarest = items[0]
+    for item in items:
+        if flags[item]:
+            return 0
+        if counts[item] < counts[rarest]:
+            rarest = item
+    flags[rarest] = True
+    return counts[rarest]
 
 
 @step
-def _mark(holders: Holders, items: Int32s, marked: NDArray[np.bool_]) -> int:
-    """Mark the baskets of the rarest item. Returns the cost, in baskets recounted."""
-    rarest, starts = items[0], holders.baskets.starts
-    for item in items:
-        if holders.counts[item] < holders.counts[rarest]:
-            rarest = item
-    if holders.counts[rarest] * 2 > len(marked):
-        return len(marked)
-    basket = holders.latest[rarest] - holders.passed
-    for _ in range(holders.counts[rarest]):
-        if basket < len(marked):
-            marked[basket] = True
-        basket -= holders.links[seek(holders.baskets.items, starts[basket], starts[basket + 1], np.int64(rarest))]
-    return holders.counts[rarest]
+def _list_flagged(baskets: Baskets, size: int, flags: Int32s, chosen: Int64s) -> int:
+    """List those of the first `size` baskets that hold a flagged item, and return their number."""
+    count = basket = 0
+    for line in range(unsigned(baskets.starts[0]), unsigned(baskets.starts[size])):
+        if flags[unsigned(baskets.items[line])] and signed(line) >= baskets.starts[basket]:
+            while signed(line) >= baskets.starts[basket]:
+                basket += 1
+            chosen[count] = basket - 1
+            count += 1
+    return count
 
 
 @kernel
-def follow(
-    holders: Holders, evicted: Baskets, added: int, rows: Found, last: Found, before: Tally, previous: Int64s,
-    scratch: Int32s, covered: Int64s,
-) -> Tally:  # fmt: skip
-    """The tally after one slide. A row that stayed costs only the two batches, unless its largest order left."""
-    size, leaving = len(holders.baskets.starts) - 1, len(evicted.starts) - 1
-    gone = tally(rows, evicted, np.arange(leaving), scratch, np.empty(leaving, np.int64))
-    recount = np.zeros(len(previous), np.bool_)
+def follow(slide: Slide, rows: Found, last: Found, before: Tally, previous: Int64s, marks: Marks) -> Tally:
+    """The tally after one slide.
+
+    A row that stayed costs only the two batches, unless its largest order left. The older baskets are counted again
+    only where they may hold such a row, a new one, or one that is gone and no longer covers their lines.
+    """
+    size, leaving = len(slide.baskets.starts) - 1, len(slide.evicted.starts) - 1
+    old, flags = size - slide.added, marks.by_item
+    gone = tally(rows, slide.evicted, np.arange(leaving), flags, np.empty(leaving, np.int64))
+    recount, stayed, touched = np.zeros(len(previous), np.bool_), np.zeros(len(last.starts), np.bool_), 0
     for row, rank in enumerate(previous):
-        recount[row] = not rank or gone.largest[row] == before.largest[rank - 1]
-    chosen = baskets_to_recount(holders, size - added, rows, last, previous, recount)
-    kept = tally(rows, holders.baskets, chosen, scratch, covered)
-    result = tally(rows, holders.baskets, np.arange(size - added, size), scratch, covered)
+        stayed[rank] = True
+        recount[row] = not rank or (before.since[rank - 1] < leaving and gone.largest[row] == before.largest[rank - 1])
+        if recount[row]:
+            touched += _flag_rarest(rows.items[rows.starts[row] : rows.starts[row + 1]], slide.counts, flags)
+    for row in range(len(last.utilities)):
+        if not stayed[row + 1]:
+            touched += _flag_rarest(last.items[last.starts[row] : last.starts[row + 1]], slide.counts, flags)
+    chosen = np.arange(old if touched else 0)
+    if 0 < touched < old:
+        chosen = chosen[: _list_flagged(slide.baskets, old, flags, chosen)]
+    for item in rows.items:
+        flags[item] = False
+    for item in last.items:
+        flags[item] = False
+    kept = tally(rows, slide.baskets, chosen, flags, marks.covered)
+    result = tally(rows, slide.baskets, np.arange(old, size), flags, marks.covered)
 
     for row, rank in enumerate(previous):
         if not recount[row]:
             kept.baskets[row] = before.baskets[rank - 1] - gone.baskets[row]
-            kept.largest[row] = before.largest[rank - 1]
+            kept.largest[row], kept.since[row] = before.largest[rank - 1], before.since[rank - 1] - leaving
         result.baskets[row] += kept.baskets[row]
-        result.largest[row] = max(result.largest[row], kept.largest[row])
+        if kept.largest[row] > result.largest[row]:
+            result.largest[row], result.since[row] = kept.largest[row], kept.since[row]
         shift = last.starts[rank - 1] - rows.starts[row]
         for n in range(rows.starts[row], rows.starts[row + 1]):
             result.parts[n] += kept.parts[n] if recount[row] else before.parts[n + shift] - gone.parts[n]

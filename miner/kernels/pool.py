@@ -7,8 +7,8 @@ import numpy as np
 from miner.baskets import Int32s, Int64s
 from miner.budget import MAX_BYTES, OUT_OF_MEMORY, STOP, Budget
 from miner.goal import Found, Goal
-from miner.kernels import kernel, step
-from miner.kernels.basics import GAPS, Record, Records, fields, scramble, sort_by
+from miner.kernels import inlined, kernel, step
+from miner.kernels.basics import Record, Records, fields, first_gap, scramble, signed, sort_by
 
 ROW = fields("utility start size hash")
 # `last` is the row that was k-th at the latest cut, or -1; `proofs` is the size of the heap of utilities.
@@ -37,11 +37,11 @@ class Pool(NamedTuple):
     signal: Int64s
 
     @classmethod
-    def create(cls, goal: Goal, longest: int, budget: Budget) -> Self:
-        """For itemsets of up to `longest` items. Memory that is never written to costs nothing."""
+    def create(cls, goal: Goal, longest: int, budget: Budget, guess: int = 0) -> Self:
+        """For itemsets of up to `longest` items that are worth the guess. Unwritten memory costs nothing."""
         rows, longest = 2 * goal.k + 1, max(min(longest, goal.max_items), 1)
         shelf = Shelf(np.empty(rows, ROW), np.empty(min(rows * longest, budget.signal[MAX_BYTES] // 8), np.int32))
-        state = np.array([(goal.k, goal.floor, 0, -1, 0)], STATE)
+        state = np.array([(goal.k, max(goal.floor, guess), 0, -1, 0)], STATE)
         table = np.zeros(1 << (3 * goal.k).bit_length(), np.int32)
         scratch = np.empty(max(rows, longest), np.int32), np.empty(max(rows, longest), np.int64)
         return cls(shelf, state, table, np.empty(goal.k, np.int64), *scratch, budget.signal)
@@ -55,13 +55,13 @@ class Pool(NamedTuple):
         return Found(*_best_rows(self, goal.label_ranks))
 
 
-@step
+@inlined
 def threshold(pool: Pool) -> int:
     """No itemset below this can enter the answer. One that equals it can."""
     return pool.state[0].threshold
 
 
-@step
+@inlined
 def precedes(items: Int32s, row: Record, other: Record, ranks: Int32s) -> bool:
     """The contract's order: higher utility, then fewer items, then earlier labels."""
     if row.utility != other.utility:
@@ -90,7 +90,7 @@ def offer(pool: Pool, items: Int32s, utility: int, ranks: Int32s) -> bool:
     row.utility, row.start, row.size, row.hash = utility, start, len(items), 0
     for n in range(len(items)):
         pool.order[n], pool.keys[n] = n, ranks[items[n]]
-        row.hash += scramble(np.int64(items[n]))
+        row.hash += scramble(signed(items[n]))
     sort_by(pool.order[: len(items)], pool.keys)
     for n in range(len(items)):
         shelf.items[start + n] = items[pool.order[n]]
@@ -140,16 +140,18 @@ def cut(pool: Pool, ranks: Int32s) -> None:
 def _sort_rows(shelf: Shelf, order: Int32s, ranks: Int32s) -> None:
     for n in range(len(order)):
         order[n] = n
-    for gap in GAPS:
+    gap = first_gap(len(order))
+    while gap:
         for end in range(gap, len(order)):
             moved, at = order[end], end
             while at >= gap and precedes(shelf.items, shelf.rows[moved], shelf.rows[order[at - gap]], ranks):
                 order[at] = order[at - gap]
                 at -= gap
             order[at] = moved
+        gap //= 3
 
 
-@step
+@inlined
 def _enter(pool: Pool, number: int) -> int:
     """Put a row in the hash table, unless its itemset is there. Returns the row that holds the itemset."""
     rows, items = pool.shelf
@@ -168,7 +170,7 @@ def _enter(pool: Pool, number: int) -> int:
     return number
 
 
-@step
+@inlined
 def _prove(pool: Pool, utility: int) -> None:
     """Count one more distinct itemset toward the threshold."""
     state, heap = pool.state[0], pool.proofs

@@ -23,6 +23,7 @@ VALUES = {
     "free": [0, 0, 1, 3],
     "skewed": [1, 2, 3, 5, 8, 200],
     "losses": [-9, -2, -1, 0, 1, 2, 5, 12],
+    "losses, rarely": [*range(12), -40],
 }
 
 
@@ -83,7 +84,7 @@ def check_evidence(result, baskets, last_rows):
 
 def check_stream(seed, engine, batches, windows, **settings):
     rng = random.Random(seed)
-    kinds = [kind for kind in VALUES if kind != "losses" or ENGINES[engine].takes_losses]
+    kinds = [kind for kind in VALUES if "losses" not in kind or ENGINES[engine].takes_losses]
     batch, window = rng.choice(batches), rng.choice(windows)
     count = max(batch * (window + rng.randint(-1, window + 4)) - rng.choice([0, 0, 1]), 1)
     baskets, goal = random_baskets(rng, count, VALUES[rng.choice(kinds)]), random_goal(rng, engine)

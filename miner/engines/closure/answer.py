@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from miner.baskets import Baskets, Int32s, Int64s
-from miner.engines.closure.layout import NONE, Store, Tree
+from miner.engines.closure.layout import NONE, Rules, Store, Tree
 from miner.goal import Goal
-from miner.kernels import kernel, step
-from miner.kernels.basics import Record, exchange, holds_all, seek
+from miner.kernels import inlined, kernel, step
+from miner.kernels.basics import Record, holds_all, seek, signed, unsigned
 from miner.kernels.descent import Descent, descend
+from miner.kernels.machine import exchange
 from miner.kernels.pool import Pool, offer, threshold
 
 
@@ -33,9 +34,27 @@ def offer_singles(pool: Pool, goal: Goal, counts: Int64s, values: Int64s) -> Non
             offer(pool, single, values[item], goal.label_ranks)
 
 
-@step
-def offer_node(answer: Answer, store: Store, tree: Tree, node: Record, rank: int, scratch: Int32s) -> None:
-    """Offer the itemsets of a node in the root's branch `rank`: the fixed items with any of the optional ones."""
+@kernel
+def losing_baskets(baskets: Baskets) -> Int64s:
+    losing, count = np.empty(len(baskets.starts), np.int64), 0
+    for basket in range(len(baskets.starts) - 1):
+        signs = 0
+        for line in range(unsigned(baskets.starts[basket]), unsigned(baskets.starts[basket + 1])):
+            signs |= baskets.values[line]
+        losing[count] = basket
+        count += signs < 0
+    return losing[:count]
+
+
+@inlined
+def offer_node(
+    answer: Answer, rules: Rules, store: Store, tree: Tree, node: Record, rank: int, scratch: Int32s
+) -> None:
+    """Offer the itemsets of a node in the root's branch `rank`: the fixed items with any of the optional ones.
+
+    Where nodes may be abandoned, any subset of the head is offered. One that more baskets hold is worth more than it
+    is here, and gets its true utility from its own closure.
+    """
     goal = answer.goal
     if node.baskets < goal.min_baskets or node.size < goal.min_items:
         return
@@ -47,7 +66,8 @@ def offer_node(answer: Answer, store: Store, tree: Tree, node: Record, rank: int
         return
     while exchange(answer.lock, 0, 1):
         pass
-    descend(answer.pool, answer.descent, goal, items, parts, node.fixed)
+    any_subset = rules.abandons and not rules.closed and not node.losing
+    descend(answer.pool, answer.descent, goal, items, parts, 0 if any_subset else node.fixed)
     exchange(answer.lock, 0, 0)
 
 
@@ -58,7 +78,7 @@ def _is_closed(answer: Answer, store: Store, items: Int32s, rank: int, common: I
     if rank != NONE:
         first, stop = store.root.entries[rank].first, store.root.entries[rank].stop
     for n in range(first, stop):
-        basket = store.baskets[n if rank == NONE else np.int64(store.table.spots[n].row)] - answer.passed
+        basket = (n if rank == NONE else signed(store.table.spots[n].row)) + store.state[0].base - answer.passed
         low, high = answer.baskets.starts[basket], answer.baskets.starts[basket + 1]
         if not holds_all(answer.baskets.items, low, high, items):
             continue
@@ -66,7 +86,7 @@ def _is_closed(answer: Answer, store: Store, items: Int32s, rank: int, common: I
         count = 0
         for item in candidates:
             common[count] = item
-            count += seek(answer.baskets.items, low, high, np.int64(item)) >= 0
+            count += seek(answer.baskets.items, low, high, signed(item)) >= 0
         if count == len(items):
             return True
     return False

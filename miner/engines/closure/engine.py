@@ -1,18 +1,16 @@
 """When the closure engine follows a slide and when it starts afresh, and the thresholds that it tries."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
-
 import numpy as np
 
 from miner.baskets import Baskets
-from miner.budget import MAX_BYTES, OUT_OF_MEMORY, STOP, Budget
-from miner.engines.closure.answer import Answer, offer_singles
-from miner.engines.closure.layout import FRAME, NONE, USAGE, Lane, Rules, Scratch, Store, Table, Tree
+from miner.budget import MAX_BYTES, Budget
+from miner.crew import Crew
+from miner.engines.closure.answer import Answer, losing_baskets, offer_singles
+from miner.engines.closure.lanes import Lanes
+from miner.engines.closure.layout import Rules, Store
 from miner.engines.closure.search import search
 from miner.engines.closure.slide import push
-from miner.engines.closure.store import append, build_store, evict
+from miner.engines.closure.store import append, build_store, evict, store_bytes
 from miner.goal import Found, Goal
 from miner.kernels.descent import Descent
 from miner.kernels.pool import Pool
@@ -20,151 +18,129 @@ from miner.query import Query
 from miner.results import Effort
 from miner.window import Window
 
-# The first threshold tried, as a share of the last window's. Each miss squares the step down.
-_GUESS_AFTER_SLIDE, _GUESS_AFRESH, _FIRST_STEP_DOWN = 0.95, 0.85, 0.85
-_MIN_ROOM = 1 << 16
-_BYTES_PER_ROOM = 120
+# A search starts from a guess a little under the last threshold. After a miss it steps down, ever further.
+_LOWEST_GUESS, _HIGHEST_GUESS = 0.85, 0.95
+# On a short window, a kept tree pays only for sparse baskets, and its store takes three times the memory.
+_MIN_BATCHES, _MAX_DENSITY, _MAX_LINES = 4, 0.05, 2_000_000
+# Opening a node costs about as much as storing this many lines.
+_LINES_PER_NODE = 50
+_MAX_REST = 64
 
 
 class ClosureEngine:
-    """All the work happens in `search`, where the goal is known."""
+    """All the work happens in `search`, where the goal is known. No choice made here changes the answer."""
 
     def __init__(self, query: Query, window: Window, budget: Budget) -> None:
-        self._window, self._budget, self._threads = window, budget, query.threads
-        self._executor = ThreadPoolExecutor(query.threads - 1) if query.threads > 1 else None
+        self._window, self._budget, self._crew = window, budget, Crew(query.threads)
+        self._lanes = Lanes(self._crew, budget)
         self._store: Store | None = None
-        self._rules: Rules | None = None
-        self._goal: Goal | None = None
-        self._lanes: list[Lane] = []
-        self._slides: list[Baskets] = []
-        self._room = _MIN_ROOM
+        self._last: tuple[Rules, int] | None = None  # the store's rules, and the number of items it excludes
+        self._descent: Descent | None = None
         self._last_threshold = 0
+        self._slides = 0
+        self._resting = self._next_rest = 0  # windows for which no tree is kept, after one that did not pay
 
     def slide(self, added: Baskets, evicted: Baskets | None) -> None:
-        self._slides = [*self._slides[-1:], added]
+        self._slides += 1
 
     def structure(self, max_nodes: int) -> None:
         return None
 
     def search(self, goal: Goal) -> tuple[Found, Effort]:
         window, rules = self._window, self._rules_for(goal)
-        if not (rules == self._rules and len(self._slides) == 1 and self._follow(self._slides[0], goal, rules)):
+        setting = rules, int(np.count_nonzero(goal.excluded))
+        followed = setting == self._last and self._slides == 1 and self._follow(rules)
+        if not followed:
             self._store = None
-        self._rules, self._goal, self._slides = rules, goal, []
+        self._last, self._slides, self._resting = setting, 0, max(self._resting - 1, 0)
 
-        effort, step = Effort(), _FIRST_STEP_DOWN
-        guess = int(self._last_threshold * (_GUESS_AFTER_SLIDE if rules.keeps else _GUESS_AFRESH))
-        descent = Descent.create(goal, window.longest, self._budget)
+        effort, step = Effort(), _LOWEST_GUESS
+        guess = int(self._last_threshold * min(max(1 - 1 / window.capacity, _LOWEST_GUESS), _HIGHEST_GUESS))
+        descent = self._descent_for(goal)
         while True:
-            pool = Pool.create(goal._replace(floor=max(goal.floor, guess)), window.longest, self._budget)
+            pool = Pool.create(goal, window.longest, self._budget, guess)
             if goal.min_items == 1 and not goal.closed and not len(goal.required):
                 offer_singles(pool, goal, window.item_counts, window.item_values)
             effort.thresholds["start"] = pool.threshold
-            self._search(
-                Answer(goal, pool, descent, np.zeros(1, np.int32), window.view(), window.passed), rules, effort
-            )
+            answer = Answer(goal, pool, descent, np.zeros(1, np.int32), window.view(), window.passed)
+            self._search(answer, rules, effort)
             found = pool.found(goal)
             if len(found.utilities) == goal.k or guess <= goal.floor:
                 break
             guess, step = int(guess * step), step * step
         self._last_threshold = int(found.utilities[-1]) if len(found.utilities) == goal.k else 0
+        if followed and 2 * effort.candidates > max(effort.tree_nodes, 2 * window.lines // _LINES_PER_NODE):
+            self._rest()
+        elif followed:
+            self._next_rest = 0
         return found, effort
 
     def _rules_for(self, goal: Goal) -> Rules:
         window = self._window
         limited, losses = goal.max_items < window.longest, window.losses > 0
+        affordable = 2 * store_bytes(window, keeps=True) < min(int(self._budget.signal[MAX_BYTES]), 2**33)
+        keeps = affordable and not self._resting and (window.follows or self._is_small_and_sparse())
         return Rules(
             min_items=goal.min_items,
             max_items=goal.max_items,
             min_baskets=goal.min_baskets,
             closed=goal.closed,
             limited=limited,
-            abandons=goal.closed or not (limited or losses),
-            # A merged row's reach is then less than its baskets' together, which a slide would subtract.
-            merges=not (window.follows and (limited or losses)),
-            keeps=window.follows,
+            abandons=goal.closed or not limited,
+            # A merged row's reach is then less than its baskets' together, which is what a slide subtracts.
+            merges=not (keeps and (limited or losses)),
+            keeps=keeps,
         )
 
-    def _follow(self, added: Baskets, goal: Goal, rules: Rules) -> bool:
+    def _descent_for(self, goal: Goal) -> Descent:
+        window = self._window
+        if self._descent is None or len(self._descent.items) < window.longest:
+            self._descent = Descent.create(goal, 2 * window.longest, self._budget, losses=True)
+        if not window.losses:
+            return self._descent
+        return self._descent._replace(baskets=window.view(), losing=losing_baskets(window.view()))
+
+    def _is_small_and_sparse(self) -> bool:
+        window = self._window
+        if window.capacity < _MIN_BATCHES or window.lines > _MAX_LINES:
+            return False
+        return bool(window.lines < _MAX_DENSITY * window.size * np.count_nonzero(window.item_counts))
+
+    def _rest(self) -> None:
+        self._resting = self._next_rest = min(2 * self._next_rest + self._window.capacity, _MAX_REST)
+        self._store = None
+
+    def _follow(self, rules: Rules) -> bool:
         """Slide the store and the kept trees. False means that they must be made again."""
-        store, window, last = self._store, self._window, self._goal
-        if store is None or last is None or window.items > len(store.rank_of):
+        store, window, lanes = self._store, self._window, self._lanes
+        if store is None or window.items > len(store.rank_of) or not lanes.suit(store, window.longest):
             return False
-        if goal.excluded is not last.excluded and np.count_nonzero(goal.excluded) != np.count_nonzero(last.excluded):
+        _, edge, _, _, base, _ = store.state.item()
+        if not lanes.run(push, store, rules, window.passed - base, -1):
             return False
-        edge = int(store.state["stop"][0])
-        leaving = int(store.baskets[:edge].searchsorted(window.passed))
-        self._on_lanes(push, store, rules, leaving, -1)
-        evict(store, leaving, rules, self._lanes[0].scratch.keys)
-        if not append(store, added, window.passed + window.size - added.size, rules, 0):
-            return False
-        if not self._has_lanes_for(store):
-            return False
-        self._on_lanes(push, store, rules, edge, 1)
-        return not self._cramped()
+        evict(store, window.passed - base, rules, lanes.all[0].scratch.keys)
+        added = window.batches[-1].baskets
+        return append(store, added, rules, 0, self._crew) and lanes.run(push, store, rules, edge, 1)
 
     def _search(self, answer: Answer, rules: Rules, effort: Effort) -> None:
-        store, fresh = self._store, self._store is None
+        window, lanes, store = self._window, self._lanes, self._store
+        if self._resting:
+            rules = rules._replace(keeps=False)
+        fresh = store is None
         if store is None:
-            store = build_store(self._window, answer.goal, rules, answer.pool.threshold)
-            self._clear_trees(store)
+            store = build_store(window, answer.goal, rules, answer.pool.threshold, self._crew, self._budget)
+            lanes.clear(store, window.longest)
         self._store = store if rules.keeps else None
-        while True:
-            self._on_lanes(search, store, rules, answer, np.zeros(store.state["ranks"][0], np.int32))
-            self._budget.check()
-            for lane in self._lanes:
-                *_, opened, visited, _ = lane.usage[0].item()
-                effort.candidates, effort.tree_nodes = effort.candidates + opened, effort.tree_nodes + visited
-                lane.usage["opened"] = lane.usage["visited"] = 0
-            if not self._cramped():
-                return
+        while not lanes.run(search, store, rules, answer, np.zeros(len(store.root.entries), np.int32)):
             # A kept tree fills up with dead nodes. If live ones fill it, it is too large to be worth keeping.
-            if fresh and rules.keeps and self._room > 16 * len(store.table.values):
-                rules, self._store = rules._replace(keeps=False), None
+            if fresh and rules.keeps and lanes.room > window.lines:
+                rules = rules._replace(keeps=False)
+                self._rest()
             elif fresh:
-                self._room *= 4
-            self._clear_trees(store)
+                lanes.room *= 4
+            lanes.clear(store, window.longest)
             fresh = True
-
-    def _clear_trees(self, store: Store) -> None:
-        store.root.entries["child"] = NONE
-        self._room = max(self._room, int(store.state["lines"][0]) // 2)
-        if self._threads * self._room * _BYTES_PER_ROOM > self._budget.signal[MAX_BYTES]:
-            self._room = _MIN_ROOM
-            self._budget.signal[STOP] = OUT_OF_MEMORY
-            self._budget.check()
-        if not (self._has_lanes_for(store) and len(self._lanes[0].tree.entries) == self._room):
-            room, entries = self._room, 2 * max(len(store.root.entries), self._window.longest) + 2
-            self._lanes = [
-                Lane(
-                    number,
-                    Table.create(room, room // 2, room),
-                    Tree.create(room),
-                    Scratch.create(entries, 2 * len(store.table.rows)),
-                    np.zeros(2 * self._window.longest + 2, FRAME),
-                    np.zeros(1, USAGE),
-                )
-                for number in range(self._threads)
-            ]
-        for lane in self._lanes:
-            lane.usage[0] = 0
-
-    def _has_lanes_for(self, store: Store) -> bool:
-        if not self._lanes:
-            return False
-        scratch, longest = self._lanes[0].scratch, self._window.longest
-        return (
-            len(scratch.keys) > max(len(store.root.entries), longest)
-            and len(scratch.slots) >= 4 * len(store.table.rows)
-            and len(self._lanes[0].frames) >= longest + 2
-        )
-
-    def _cramped(self) -> bool:
-        return any(lane.usage["cramped"][0] for lane in self._lanes)
-
-    def _on_lanes(self, work: Callable[..., None], store: Store, *arguments: Any) -> None:
-        executor, (first, *others) = self._executor, self._lanes
-        running = [executor.submit(work, store, lane, *arguments) for lane in others] if executor else []
-        work(store, first, *arguments)
-        for each in running:
-            each.result()
+        self._budget.check()
+        counts = [lane.usage.item()[3:5] for lane in lanes.all]
+        effort.candidates += sum(opened for opened, _ in counts)
+        effort.tree_nodes = sum(visited for _, visited in counts)

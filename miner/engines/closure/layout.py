@@ -19,8 +19,10 @@ UInt32s = NDArray[np.uint32]
 NONE = -1
 NEVER = -(2**62)
 
-# `origin` is the store's row for one of the row's baskets. `mask` has a bit for each entry, where rows are merged.
-ROW = fields("start end baskets origin", np.uint32, mask=np.int64)
+# `losing` counts the row's baskets with a negative line, and `origin` is the store's row for one of its baskets.
+# `shared` has a bit for each of the root's first 64 entries that all of them hold.
+# `mask` has a bit for each entry where rows merge; in the store it is a wide row's bit.
+ROW = fields("start end baskets losing origin", np.uint32, shared=np.int64, mask=np.int64)
 # Where an entry occurs. `reach` is the most that any itemset of the entry's subtree can earn in that row.
 SPOT = fields("row line", np.uint32, reach=np.int64)
 # `source` is the entry's number in the parent node. `bound` is the sum of its spots' reach, and `rows` their number
@@ -28,14 +30,14 @@ SPOT = fields("row line", np.uint32, reach=np.int64)
 ENTRY = fields(
     "source rows first stop limit", np.uint32, item=np.int32, child=np.int32, baskets=np.int32, bound=np.int64
 )
-# The first `fixed` items of the head are in every itemset of the subtree; the others are optional.
+# The first `fixed` items of the head were chosen on the way to the node; the others came with them, and are optional.
 # The entries are `kept` ones, which may have children, then `jumped` ones, which joined the head, then `watched` ones,
 # which are left out of the rows. No other item has a bound above `rest_bound` and baskets above `rest_baskets`.
 # A node with a `witness`, an item that all its baskets hold and its head lacks, is abandoned.
-NODE = fields("head size fixed entries kept jumped watched witness baskets rest_bound rest_baskets")
+NODE = fields("head size fixed entries kept jumped watched witness baskets losing rest_bound rest_baskets")
 COUNT = fields("reach baskets")
 # One level of the depth-first walk. Its table's part of the stack ends at `lines`, `rows` and `spots`.
-FRAME = fields("entry next built lines rows spots")
+FRAME = fields("entry next built lines rows spots cramped")
 # What a lane has used of its tree, the nodes that it opened and visited, and whether it ran out of room.
 USAGE = fields("nodes entries heads opened visited cramped")
 
@@ -99,14 +101,14 @@ class Rules(NamedTuple):
     min_baskets: int
     closed: bool
     limited: bool  # max_items can bind
-    abandons: bool  # a subset of a head can be left to its closure, which is worth no less
+    abandons: bool  # an itemset that no losing basket holds is left to its closure, which is worth no less
     merges: bool
     keeps: bool  # the tree outlives the search
 
 
-# The rows `first` to `stop` are in the window. `lines` and `spots` are used so far, and `ranks` entries.
+# The rows `first` to `stop` are in the window, and row 0 is the stream's basket `base`. `lines` and `spots` are used.
 # A row of at least `wide` lines has a bit in `Store.holders`.
-STORE = fields("first stop lines spots ranks wide")
+STORE = fields("first stop lines spots base wide")
 
 
 class Store(NamedTuple):
@@ -115,7 +117,6 @@ class Store(NamedTuple):
     table: Table
     root: Tree  # one node, whose entries are all the items
     rank_of: Int32s  # by item: its entry, or NONE for a new item, or less for one that is left out
-    baskets: Int64s  # by row: the basket's stream number
     holders: Int64s  # by entry: the bits of the wide rows that hold it
     owners: Int32s  # by entry: the lane whose tree has the child
     state: Records

@@ -1,7 +1,5 @@
 """The search: a depth-first walk that offers each node's itemsets, and opens the nodes that it lacks."""
 
-import numpy as np
-
 from miner.baskets import Int32s
 from miner.budget import STOP
 from miner.engines.closure.answer import Answer, offer_node
@@ -11,23 +9,25 @@ from miner.engines.closure.nodes import (
     add_rows,
     begin_node,
     choose_entries,
-    find_witness,
     has_room,
     want_spots,
 )
 from miner.engines.closure.tables import sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
-from miner.kernels import kernel, step
-from miner.kernels.basics import Record, exchange
+from miner.engines.closure.witness import find_witness
+from miner.kernels import inlined, kernel
+from miner.kernels.basics import Record, signed
+from miner.kernels.machine import exchange
 from miner.kernels.pool import threshold
 
 
 @kernel
-def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32s) -> None:
-    """Walk the branches of the root that this lane owns or is first to claim, cheapest first."""
+def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32s) -> bool:
+    """Walk the branches of the root that this lane owns or is first to claim, cheapest first. False if cramped."""
+    lane.usage[0].opened = lane.usage[0].visited = 0
     if not lane.number:
-        offer_node(answer, store, store.root, store.root.nodes[0], np.int64(NONE), lane.scratch.order)
-    for rank in range(store.state[0].ranks):
+        offer_node(answer, rules, store, store.root, store.root.nodes[0], signed(NONE), lane.scratch.order)
+    for rank in range(store.root.nodes[0].kept):
         entry = store.root.entries[rank]
         if not _promises(entry, rules, threshold(answer.pool)):
             if entry.child != NONE and entry.bound < KEEP_SHARE * threshold(answer.pool):
@@ -36,15 +36,16 @@ def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32
             store.owners[rank] = lane.number
             _walk(store, lane, rules, answer, rank)
             if lane.usage[0].cramped or answer.pool.signal[STOP]:
-                return
+                break
+    return not lane.usage[0].cramped
 
 
-@step
+@inlined
 def _promises(entry: Record, rules: Rules, least: int) -> bool:
     return entry.bound >= least and entry.baskets >= rules.min_baskets
 
 
-@step
+@inlined
 def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> None:
     frames, usage, depth = lane.frames, lane.usage[0], 1
     frames[1].entry, frames[1].next = rank, NONE
@@ -57,7 +58,7 @@ def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> 
                 return
             usage.visited += 1
             if lane.tree.nodes[entry.child].witness == NONE:
-                offer_node(answer, store, lane.tree, lane.tree.nodes[entry.child], rank, lane.scratch.order)
+                offer_node(answer, rules, store, lane.tree, lane.tree.nodes[entry.child], rank, lane.scratch.order)
 
         node, least = lane.tree.nodes[entry.child], threshold(answer.pool)
         while frame.next < node.kept and not _promises(lane.tree.entries[node.entries + frame.next], rules, least):
@@ -75,7 +76,7 @@ def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> 
             depth -= 1
 
 
-@step
+@inlined
 def _is_stale(lane: Lane, node: Record, rules: Rules, least: int) -> bool:
     """Whether an item that is left out of the node's rows might now belong to the answer."""
     stale = node.rest_bound >= least or node.rest_baskets >= rules.min_baskets
@@ -84,7 +85,7 @@ def _is_stale(lane: Lane, node: Record, rules: Rules, least: int) -> bool:
     return stale
 
 
-@step
+@inlined
 def _open(store: Store, lane: Lane, rules: Rules, target: int, least: int) -> bool:
     """Make the node at depth `target` afresh, after the tables of any kept nodes on the way to it."""
     frames, usage, first = lane.frames, lane.usage[0], target
@@ -95,12 +96,13 @@ def _open(store: Store, lane: Lane, rules: Rules, target: int, least: int) -> bo
         parent, heads = (store.table, store.root) if depth == 1 else (lane.stack, lane.tree)
         spots = parent.spots[entry.first : entry.stop]
         stack_on(frame, frames[depth - 1])
-        if not has_room(lane, frame, above, spots, parent):
-            return False
         if depth == target:
-            node = begin_node(lane, above, heads, entry, rules)
+            if not has_room(lane, above):
+                usage.cramped = True
+                return False
+            node = begin_node(lane, above, heads, entry)
             if rules.abandons:
-                node.witness = find_witness(store, lane, node, entry, parent, spots)
+                node.witness = find_witness(store, lane, node, entry.item, parent, spots, rules)
             if node.witness == NONE and node.fixed < rules.max_items:
                 choose_entries(lane, node, entry, above, heads.entries[above.entries :], parent, spots, rules, least)
             if rules.closed:
@@ -114,16 +116,18 @@ def _open(store: Store, lane: Lane, rules: Rules, target: int, least: int) -> bo
 
         node = lane.tree.nodes[entry.child]
         entries = lane.tree.entries[node.entries : node.entries + node.kept]
-        node.baskets = 0
+        node.baskets = node.losing = 0
         lane.tree.parts[node.head : node.head + node.size] = 0
         for n in range(node.kept):
             entries[n].bound = entries[n].baskets = 0
-        first_row, wanted = add_rows(lane, frame, node, above, parent, spots, rules, np.int64(1)), False
+        first_row, wanted = add_rows(lane, frame, node, above, parent, spots, rules, signed(1)), False
+        if usage.cramped:
+            return False
         for n in range(max(frame.next - 1, 0), node.kept):
             if _promises(entries[n], rules, least):
                 want_spots(frame, entries[n])
                 wanted = True
         if wanted:
-            sweep(lane.stack, first_row, frame.rows, node, entries, rules, np.int64(0), lane.scratch.keys)
+            sweep(lane.stack, first_row, frame.rows, node, entries, rules, signed(0), lane.scratch.keys)
         frame.built = True
     return True

@@ -1,33 +1,33 @@
 """A slide: push only the rows that enter or leave through the kept tree, so that its sums stay exact."""
 
-import numpy as np
-
 from miner.engines.closure.layout import NONE, Lane, Rules, Store, Table
-from miner.engines.closure.nodes import add_rows, has_room, held_by_all, want_spots
+from miner.engines.closure.nodes import add_rows, want_spots
 from miner.engines.closure.tables import count_entries, sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
-from miner.kernels import kernel, step
-from miner.kernels.basics import Record, Records
+from miner.engines.closure.witness import confirms
+from miner.kernels import inlined, kernel
+from miner.kernels.basics import Record, Records, signed
 
 
 @kernel
-def push(store: Store, lane: Lane, rules: Rules, edge: int, sign: int) -> None:
+def push(store: Store, lane: Lane, rules: Rules, edge: int, sign: int) -> bool:
     """Add the store's rows from `edge` on to the lane's tree, or with a negative sign, subtract those before it."""
     spots = store.table.spots
-    for rank in range(store.state[0].ranks):
+    for rank in range(store.root.nodes[0].kept):
         entry = store.root.entries[rank]
         if entry.child == NONE or store.owners[rank] != lane.number:
             continue
-        first = stop = np.int64(entry.stop if sign > 0 else entry.first)
+        first = stop = signed(entry.stop if sign > 0 else entry.first)
         while sign > 0 and first > entry.first and spots[first - 1].row >= edge:
             first -= 1
         while sign < 0 and stop < entry.stop and spots[stop].row < edge:
             stop += 1
         if first < stop:
             _walk(store, lane, rules, rank, spots[first:stop], sign)
+    return not lane.usage[0].cramped
 
 
-@step
+@inlined
 def _walk(store: Store, lane: Lane, rules: Rules, rank: int, root_spots: Records, sign: int) -> None:
     frames, depth = lane.frames, 1
     frames[1].entry, frames[1].next = rank, NONE
@@ -39,10 +39,8 @@ def _walk(store: Store, lane: Lane, rules: Rules, rank: int, root_spots: Records
             spots = root_spots if depth == 1 else parent.spots[entry.first : entry.stop]
             stack_on(frame, frames[depth - 1])
             frame.next = node.kept
-            if not has_room(lane, frame, above, spots, parent):
-                return
             if node.witness != NONE:
-                if sign > 0 and not held_by_all(store, parent, spots, node.witness):
+                if sign > 0 and not confirms(store, parent, spots, node.witness, rules):
                     entry.child = NONE
             elif not _recount(lane, node, above, parent, spots, sign):
                 entry.child = NONE
@@ -59,7 +57,7 @@ def _walk(store: Store, lane: Lane, rules: Rules, rank: int, root_spots: Records
             depth -= 1
 
 
-@step
+@inlined
 def _recount(lane: Lane, node: Record, above: Record, parent: Table, spots: Records, sign: int) -> bool:
     """Update what the node knows of the items outside its rows. False if a new basket lacks a jumped item.
 
@@ -91,7 +89,7 @@ def _recount(lane: Lane, node: Record, above: Record, parent: Table, spots: Reco
     return intact
 
 
-@step
+@inlined
 def _pass_down(lane: Lane, frame: Record, node: Record, first_row: int, rules: Rules) -> bool:
     """List the spots of the entries that have children. Returns whether there are any."""
     entries, wanted = lane.tree.entries[node.entries : node.entries + node.kept], False
@@ -100,5 +98,5 @@ def _pass_down(lane: Lane, frame: Record, node: Record, first_row: int, rules: R
             want_spots(frame, entries[n])
             wanted = True
     if wanted:
-        sweep(lane.stack, first_row, frame.rows, node, entries, rules, np.int64(0), lane.scratch.keys)
+        sweep(lane.stack, first_row, frame.rows, node, entries, rules, signed(0), lane.scratch.keys)
     return wanted

@@ -3,143 +3,197 @@
 import numpy as np
 
 from miner.baskets import Baskets, Int32s, Int64s
-from miner.engines.closure.layout import ENTRY, NODE, NONE, STORE, Rules, Store, Table, Tree, UInt32s
+from miner.budget import Budget
+from miner.crew import Crew
+from miner.engines.closure.layout import ENTRY, NODE, NONE, ROW, SPOT, STORE, Rules, Store, Table, Tree, UInt32s
 from miner.engines.closure.tables import add_heads, sweep
 from miner.goal import Goal
-from miner.kernels import kernel, step
-from miner.kernels.basics import VECTOR, Record, count_below, holds_all, seek
+from miner.kernels import inlined, kernel
+from miner.kernels.basics import Record, Records, holds_all, seek, signed, unsigned
+from miner.kernels.machine import VECTOR, count_below
 from miner.window import Window
 
-LEFT_OUT = -2
+_LEFT_OUT = -2
 _WIDE_ROWS, _MIN_WIDE = 64, 32
 _SPARE = 4096
+_NO_TALLIES = np.zeros((0, 0), ENTRY)
 
 
-def build_store(window: Window, goal: Goal, rules: Rules, threshold: int) -> Store:
-    """Rank the items by the value of their baskets. A store that will not follow slides omits the hopeless ones."""
-    baskets, required = window.view(), goal.required
-    worth, counts = np.zeros((2, window.items), np.int64)
-    _weigh_items(baskets, required, worth, counts)
+def store_bytes(window: Window, keeps: bool) -> int:
+    return (window.lines * (12 + SPOT.itemsize) + window.size * ROW.itemsize) * (3 if keeps else 1)
+
+
+def build_store(window: Window, goal: Goal, rules: Rules, threshold: int, crew: Crew, budget: Budget) -> Store:
+    """A store that is kept has every item, and room for about a window more. Any other omits the hopeless items."""
+    baskets, required, threshold = window.view(), goal.required, 0 if rules.keeps else threshold
+    lines, rows, ranks = window.lines, window.size, window.items
+    budget.reserve(store_bytes(window, rules.keeps))
+    if rules.keeps:
+        lines, rows, ranks = 2 * lines + _SPARE, 2 * rows + _SPARE, ranks + ranks // 2 + _SPARE
+
+    jobs = [(baskets, *share, required, window.items) for share in crew.shares(baskets)]
+    worth = np.sum(crew.run(_weigh_items, jobs), axis=0)
     usable = ~goal.excluded
     usable[required] = False
-    rank_of = np.where(usable & rules.keeps, NONE, LEFT_OUT).astype(np.int32)
-    items = np.flatnonzero(
-        usable & (counts > 0 if rules.keeps else (worth >= threshold) & (counts >= goal.min_baskets))
-    )
+    items = np.flatnonzero(usable & (worth >= threshold) & (window.item_counts >= (rules.keeps or goal.min_baskets)))
     # Items that lose money are added last, where their losses are certain and bounds are tight.
     items = items[np.argsort(np.where(window.item_values[items] < 0, -(2**62), -worth[items]))]
+    rank_of = np.full(ranks, NONE, np.int32)
+    rank_of[: window.items][~(usable & rules.keeps)] = _LEFT_OUT
     rank_of[items] = np.arange(len(items))
 
-    lines, rows, ranks = int(counts[items].sum()) + len(required) * window.size, window.size, len(items)
-    if rules.keeps:
-        lines, rows, ranks = 2 * lines + _SPARE, 2 * rows + _SPARE, window.items + window.items // 2 + _SPARE
-        rank_of = np.concatenate([rank_of, np.full(ranks - window.items, NONE, np.int32)])
-    root = Tree(np.zeros(1, NODE), np.zeros(ranks, ENTRY), required, np.zeros(len(required), np.int64))
+    entries = np.zeros(ranks if rules.keeps else len(items), ENTRY)
+    entries["item"][: len(items)], entries["child"] = items, NONE
+    root = Tree(np.zeros(1, NODE), entries, required, np.zeros(len(required), np.int64))
     root.nodes["size"] = root.nodes["fixed"] = len(required)
-    root.entries["item"][: len(items)], root.entries["child"] = items, NONE
+    root.nodes["kept"] = len(items)
     wide = _MIN_WIDE
     if window.longest > wide and window.size > _WIDE_ROWS:
         wide = max(wide, np.partition(np.diff(baskets.starts), -_WIDE_ROWS)[-_WIDE_ROWS])
-    store = Store(
-        table=Table.create(lines, rows, 4 * lines if rules.keeps else lines),
-        root=root,
-        rank_of=rank_of,
-        baskets=np.empty(rows, np.int64),
-        holders=np.zeros(ranks, np.int64),
-        owners=np.zeros(ranks, np.int32),
-        state=np.array([(0, 0, 0, 0, len(items), wide)], STORE),
-    )
-    append(store, baskets, window.passed, rules, 0 if rules.keeps else threshold)
+    table = Table.create(lines, rows, 4 * lines if rules.keeps else lines)
+    state = np.array([(0, 0, 0, 0, window.passed, wide)], STORE)
+    store = Store(table, root, rank_of, np.zeros(len(entries), np.int64), np.zeros(len(entries), np.int32), state)
+    append(store, baskets, rules, threshold, crew)
     return store
 
 
-@kernel
-def _weigh_items(baskets: Baskets, required: Int32s, worth: Int64s, counts: Int64s) -> None:
-    for basket in range(len(baskets.starts) - 1):
-        low, high, gains = baskets.starts[basket], baskets.starts[basket + 1], 0
-        if holds_all(baskets.items, low, high, required):
-            for line in range(np.uint64(low), np.uint64(high)):
-                gains += max(baskets.values[line], 0)
-            for line in range(np.uint64(low), np.uint64(high)):
-                worth[np.uint32(baskets.items[line])] += gains
-                counts[np.uint32(baskets.items[line])] += 1
+def append(store: Store, baskets: Baskets, rules: Rules, threshold: int, crew: Crew) -> bool:
+    """Add baskets, with spots for the items whose bound reaches the threshold. False means that the store is full.
 
-
-@kernel
-def append(store: Store, baskets: Baskets, first_number: int, rules: Rules, threshold: int) -> bool:
-    """Add baskets, with spots for the items whose bound reaches the threshold. False means that the store is full."""
-    table, state, root = store.table, store.state[0], store.root.nodes[0]
-    size, longest = len(baskets.starts) - 1, 0
-    for basket in range(size):
-        longest = max(longest, baskets.starts[basket + 1] - baskets.starts[basket])
-    ranks, values = np.empty(longest + VECTOR, np.uint32), np.empty(longest + 1, np.int64)
-    first_row = state.stop
-    for basket in range(size):
-        low, high = baskets.starts[basket], baskets.starts[basket + 1]
-        if not holds_all(baskets.items, low, high, store.root.items):
-            continue
-        count = _rank_lines(store, baskets, low, high, ranks, values)
-        if root.size + count < rules.min_items:
-            continue
-        if state.stop == len(table.rows) or state.lines + root.size + count > len(table.values):
-            return False
-        for n, item in enumerate(store.root.items):
-            table.values[state.lines + n] = baskets.values[seek(baskets.items, low, high, np.int64(item))]
-        _write_row(store, ranks, values, count)
-        store.baskets[state.stop - 1] = first_number + basket
-
-    entries, root.kept = store.root.entries[: state.ranks], state.ranks
-    add_heads(table, first_row, state.stop, root, store.root, np.int64(1))
-    sweep(table, first_row, state.stop, root, entries, rules, np.int64(1), values)
-    for n in range(len(entries)):
-        entry = entries[n]
-        if entry.rows and entry.stop + entry.rows > entry.limit and entry.bound >= threshold:
-            if not _move_spots(store, entry, rules.keeps):
-                return False
-        entry.rows = 0
-    sweep(table, first_row, state.stop, root, entries, rules, np.int64(0), values)
+    Each thread counts its share in entries of its own, but the last counts in the root's.
+    """
+    if not _admit(store, baskets, rules):
+        return False
+    shares = crew.shares(baskets)
+    tallies = np.zeros((len(shares) - 1, len(store.root.entries)), ENTRY) if len(shares) > 1 else _NO_TALLIES
+    jobs = [(store, baskets, *share, rules, entries) for share, entries in zip(shares, [*tallies, store.root.entries])]  # noqa: B905
+    crew.run(_write_rows, jobs)
+    if not _allot_spots(store, baskets, rules, threshold, tallies):
+        return False
+    crew.run(_list_spots, jobs)
     return True
 
 
-@step
-def _rank_lines(store: Store, baskets: Baskets, low: int, high: int, ranks: UInt32s, values: Int64s) -> int:
-    count, state = np.uint64(0), store.state[0]
-    for line in range(np.uint64(low), np.uint64(high)):
-        item = np.uint32(baskets.items[line])
+@kernel
+def evict(store: Store, stop_row: int, rules: Rules, scratch: Int64s) -> None:
+    state, root, entries = store.state[0], store.root.nodes[0], store.root.entries
+    add_heads(store.table, state.first, stop_row, root, store.root, signed(-1))
+    sweep(store.table, state.first, stop_row, root, entries, rules, signed(-1), scratch)
+    for n in range(root.kept):
+        entries[n].first += entries[n].rows
+        entries[n].rows = 0
+    state.first = stop_row
+
+
+@kernel
+def _weigh_items(baskets: Baskets, first: int, stop: int, required: Int32s, items: int) -> Int64s:
+    """By item, the gains of all its baskets: the papers' transaction-weighted utility."""
+    worth = np.zeros(items, np.int64)
+    for basket in range(first, stop):
+        low, high, gains = baskets.starts[basket], baskets.starts[basket + 1], 0
+        if holds_all(baskets.items, low, high, required):
+            for line in range(unsigned(low), unsigned(high)):
+                gains += max(baskets.values[line], 0)
+            for line in range(unsigned(low), unsigned(high)):
+                worth[unsigned(baskets.items[line])] += gains
+    return worth
+
+
+@kernel
+def _admit(store: Store, baskets: Baskets, rules: Rules) -> bool:
+    """Check that the baskets fit, and rank their new items after all the others."""
+    state, root = store.state[0], store.root.nodes[0]
+    low, high = baskets.starts[0], baskets.starts[-1]
+    if state.stop + len(baskets.starts) - 1 > len(store.table.rows) or state.lines + high - low > len(
+        store.table.values
+    ):
+        return False
+    for line in range(low, high if rules.keeps else low):
+        item = baskets.items[line]
         if store.rank_of[item] == NONE:
-            store.root.entries[state.ranks].item, store.rank_of[item] = item, state.ranks
-            state.ranks += 1
-        ranks[count], values[count] = store.rank_of[item], baskets.values[line]
-        count += np.uint64(store.rank_of[item] >= 0)
-    return np.int64(count)
+            store.root.entries[root.kept].item, store.rank_of[item] = item, root.kept
+            root.kept += 1
+    return True
 
 
-@step
-def _write_row(store: Store, ranks: UInt32s, values: Int64s, count: int) -> None:
+@kernel
+def _write_rows(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
+    """A row for each basket, which is empty if the basket cannot hold a qualifying itemset."""
+    table, state, root, longest = store.table, store.state[0], store.root.nodes[0], _longest(baskets, first, stop)
+    ranks, values = np.empty(longest + VECTOR, np.uint32), np.empty(longest + 1, np.int64)
+    end = state.lines + baskets.starts[first] - baskets.starts[0]
+    for basket in range(first, stop):
+        low, high, row = baskets.starts[basket], baskets.starts[basket + 1], table.rows[state.stop + basket]
+        row.start, row.end, row.origin = end, end, state.stop + basket
+        row.baskets = row.losing = row.mask = count = signs = shared = 0
+        for line in range(unsigned(low), unsigned(high)):
+            rank = store.rank_of[unsigned(baskets.items[line])]
+            ranks[unsigned(count)], values[unsigned(count)] = rank, baskets.values[line]
+            count += rank >= 0
+            signs |= baskets.values[line]
+            shared |= signed(0 <= rank < 64) << (rank & 63)
+        if root.size + count < rules.min_items or not holds_all(baskets.items, low, high, store.root.items):
+            continue
+        for n, item in enumerate(store.root.items):
+            table.values[end + n] = baskets.values[seek(baskets.items, low, high, signed(item))]
+        _write_sorted(table, end + root.size, ranks, values, count)
+        end += root.size + count
+        row.end, row.baskets, row.losing, row.shared = end, 1, signs < 0, shared
+        if count >= state.wide:
+            # Threads may lose each other's bits here, which at worst hides a witness.
+            row.mask = 1 << (row.origin & 63)
+            for n in range(count):
+                store.holders[ranks[n]] |= row.mask
+    sweep(table, state.stop + first, state.stop + stop, root, entries, rules, signed(1), values)
+
+
+@inlined
+def _longest(baskets: Baskets, first: int, stop: int) -> int:
+    longest = 0
+    for basket in range(unsigned(first), unsigned(stop)):
+        longest = max(longest, baskets.starts[basket + unsigned(1)] - baskets.starts[basket])
+    return longest
+
+
+@inlined
+def _write_sorted(table: Table, start: int, ranks: UInt32s, values: Int64s, count: int) -> None:
     """Sort by counting each line's lower ranks, a vector at a time: on short rows that beats any branching sort."""
-    table, state = store.table, store.state[0]
-    first = state.lines + store.root.nodes[0].size
     for n in range(VECTOR):
-        ranks[np.uint64(count + n)] = 2**31 - 1
-    for n in range(np.uint64(count)):
-        line = first + count_below(ranks, 0, ranks[n])
+        ranks[unsigned(count + n)] = 2**31 - 1
+    for n in range(unsigned(count)):
+        line = start + count_below(ranks, 0, ranks[n])
         for offset in range(VECTOR, count, VECTOR):
             line += count_below(ranks, offset, ranks[n])
-        table.numbers[np.uint64(line)], table.values[np.uint64(line)] = ranks[n], values[n]
-    row = table.rows[state.stop]
-    row.start, row.end, row.baskets, row.origin, row.mask = state.lines, first + count, 1, state.stop, 0
-    if count >= state.wide:
-        row.mask = 1 << (state.stop & 63)
-        for n in range(count):
-            store.holders[ranks[n]] |= row.mask
-    state.lines, state.stop = first + count, state.stop + 1
+        table.numbers[unsigned(line)], table.values[unsigned(line)] = ranks[n], values[n]
 
 
-@step
+@kernel
+def _allot_spots(store: Store, baskets: Baskets, rules: Rules, threshold: int, tallies: Records) -> bool:
+    """Count the written rows into the root, and tell each thread where its spots go."""
+    state, root, size = store.state[0], store.root.nodes[0], len(baskets.starts) - 1
+    add_heads(store.table, state.stop, state.stop + size, root, store.root, signed(1))
+    state.stop, state.lines = state.stop + size, state.lines + baskets.starts[-1] - baskets.starts[0]
+    for rank in range(root.kept):
+        entry = store.root.entries[rank]
+        for share in range(len(tallies)):
+            entry.bound += tallies[share, rank].bound
+            entry.baskets += tallies[share, rank].baskets
+            entry.rows += tallies[share, rank].rows
+        needs_room = entry.stop + entry.rows > entry.limit and entry.bound >= threshold
+        if needs_room and not _move_spots(store, entry, rules.keeps):
+            return False
+        for share in range(len(tallies) if entry.limit else 0):
+            tallies[share, rank].stop, tallies[share, rank].limit = entry.stop, entry.limit
+            entry.stop += tallies[share, rank].rows
+        entry.rows = 0
+    return True
+
+
+@inlined
 def _move_spots(store: Store, entry: Record, spare: bool) -> bool:
     """Give an entry room for its new spots at the end of the used ones."""
     spots, state = store.table.spots, store.state[0]
-    held = np.int64(entry.stop) - np.int64(entry.first)
+    held = signed(entry.stop) - signed(entry.first)
     room = (held + entry.rows) * (2 if spare else 1)
     if state.spots + room > len(spots):
         return False
@@ -151,12 +205,6 @@ def _move_spots(store: Store, entry: Record, spare: bool) -> bool:
 
 
 @kernel
-def evict(store: Store, stop_row: int, rules: Rules, scratch: Int64s) -> None:
-    state, root = store.state[0], store.root.nodes[0]
-    entries = store.root.entries[: state.ranks]
-    add_heads(store.table, state.first, stop_row, root, store.root, np.int64(-1))
-    sweep(store.table, state.first, stop_row, root, entries, rules, np.int64(-1), scratch)
-    for n in range(len(entries)):
-        entries[n].first += entries[n].rows
-        entries[n].rows = 0
-    state.first = stop_row
+def _list_spots(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
+    row, scratch = store.state[0].stop - len(baskets.starts) + 1, np.empty(_longest(baskets, first, stop), np.int64)
+    sweep(store.table, row + first, row + stop, store.root.nodes[0], entries, rules, signed(0), scratch)

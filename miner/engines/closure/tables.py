@@ -1,32 +1,42 @@
 """The steps that make a node's table from its parent's. A fresh search and a slide take the same steps."""
 
-import numpy as np
-
 from miner.baskets import Int64s
 from miner.engines.closure.layout import Rules, Scratch, Table, Tree
-from miner.kernels import step
-from miner.kernels.basics import Record, Records, scramble
+from miner.kernels import inlined, step
+from miner.kernels.basics import Record, Records, scramble, signed, unsigned
+from miner.kernels.machine import prefetch
 
 # Rows merge by a mask of their entries. Few rows gain little by it, and unmerged rows can show a witness.
 _MASK_BITS = 64
 _MIN_ROWS_TO_MERGE = 24
+# Spots lie far apart in the store, so their rows are fetched this many turns ahead.
+_AHEAD = 8
 
 
-@step
+@inlined
 def count_entries(parent: Table, spots: Records, head: int, scratch: Scratch) -> int:
     """Sum reach and baskets for each entry that comes before the spots. Returns how many were touched."""
-    counts, touched, found = scratch.counts, scratch.touched, np.uint64(0)
+    counts, touched, found = scratch.counts, scratch.touched, unsigned(0)
     for n in range(len(spots)):
+        _fetch_ahead(parent, spots, n)
         row, reach = parent.rows[spots[n].row], spots[n].reach
-        baskets = np.int64(row.baskets)
-        for line in range(np.uint64(row.start + head), np.uint64(spots[n].line)):
+        baskets = signed(row.baskets)
+        for line in range(unsigned(row.start + head), unsigned(spots[n].line)):
             number = parent.numbers[line]
             count = counts[number]
             touched[found] = number
-            found += np.uint64(count.baskets == 0)
+            found += unsigned(count.baskets == 0)
             count.reach += reach
             count.baskets += baskets
-    return np.int64(found)
+    return signed(found)
+
+
+@inlined
+def _fetch_ahead(parent: Table, spots: Records, n: int) -> None:
+    spot = spots[min(n + _AHEAD, len(spots) - 1)]
+    prefetch(parent.rows, spot.row)
+    prefetch(parent.numbers, signed(spot.line) - 4)
+    prefetch(parent.values, spot.line)
 
 
 @step
@@ -38,7 +48,7 @@ def project(
     places, last = scratch.places, -1
     for n in range(node.kept + node.jumped):
         places[entries[n].source] = n + 1 if n < node.kept else node.kept - n - above.size - 1
-        last = max(last, np.int64(entries[n].source))
+        last = max(last, signed(entries[n].source))
     merges = merges and node.kept <= _MASK_BITS and len(spots) >= _MIN_ROWS_TO_MERGE
     slots = 1
     if merges:
@@ -47,41 +57,48 @@ def project(
         scratch.slots[:slots] = 0
 
     numbers, values = stack.numbers, stack.values
-    start, size, inherited, fixed = np.uint64(frame.lines), np.uint64(node.size), np.uint64(above.size), above.fixed
+    start, size, inherited, fixed = unsigned(frame.lines), unsigned(node.size), unsigned(above.size), above.fixed
     for n in range(len(spots)):
-        source, spot_line = parent.rows[spots[n].row], np.uint64(spots[n].line)
-        origin = np.uint64(source.start)
+        _fetch_ahead(parent, spots, n)
+        source, spot_line = parent.rows[spots[n].row], unsigned(spots[n].line)
+        origin = unsigned(source.start)
+        if signed(start + spot_line - origin) + 2 > len(values):
+            frame.cramped = True
+            break
         for column in range(inherited):
             values[start + column] = parent.values[origin + column]
         # The new item goes after the fixed ones, so that it can become one.
-        values[start + inherited] = values[start + np.uint64(fixed)]
-        values[start + np.uint64(fixed)] = parent.values[spot_line]
+        values[start + inherited] = values[start + unsigned(fixed)]
+        values[start + unsigned(fixed)] = parent.values[spot_line]
 
         end, mask = start + size, 0
         for line in range(origin + inherited, spot_line):
             if parent.numbers[line] > last:
                 break
             # Branch-free: a line that is left out is written past the end, where the next one overwrites it.
-            place = np.int64(places[parent.numbers[line]])
+            place = signed(places[parent.numbers[line]])
             numbers[end] = place - 1
-            values[end if place >= 0 else start + np.uint64(-place)] = parent.values[line]
-            mask |= np.int64(place > 0) << ((place - 1) & 63)
-            end += np.uint64(place > 0)
+            values[end if place >= 0 else start + unsigned(-place)] = parent.values[line]
+            mask |= signed(place > 0) << ((place - 1) & 63)
+            end += unsigned(place > 0)
 
         if merges:
-            slot = np.uint64(scramble(mask) & (slots - 1))
+            slot = unsigned(scramble(mask) & (slots - 1))
             while scratch.slots[slot] and stack.rows[scratch.slots[slot] - 1].mask != mask:
-                slot = np.uint64((np.int64(slot) + 1) & (slots - 1))
+                slot = unsigned((signed(slot) + 1) & (slots - 1))
             if scratch.slots[slot]:
                 twin = stack.rows[scratch.slots[slot] - 1]
                 twin.baskets += source.baskets
-                into = np.uint64(twin.start)
+                twin.losing += source.losing
+                twin.shared &= source.shared
+                into = unsigned(twin.start)
                 for column in range(end - start):
                     values[into + column] += values[start + column]
                 continue
             scratch.slots[slot] = frame.rows + 1
         row = stack.rows[frame.rows]
-        row.start, row.end, row.baskets, row.origin, row.mask = start, end, source.baskets, source.origin, mask
+        row.start, row.end, row.mask = start, end, mask
+        row.baskets, row.losing, row.origin, row.shared = source.baskets, source.losing, source.origin, source.shared
         frame.rows += 1
         start = end
     frame.lines = start
@@ -89,14 +106,15 @@ def project(
         places[entries[n].source] = 0
 
 
-@step
+@inlined
 def add_heads(table: Table, first: int, stop: int, node: Record, tree: Tree, sign: int) -> None:
     parts = tree.parts[node.head : node.head + node.size]
     for n in range(first, stop):
         row = table.rows[n]
-        node.baskets += sign * np.int64(row.baskets)
-        for column in range(np.uint64(len(parts))):
-            parts[column] += sign * table.values[np.uint64(row.start) + column]
+        node.baskets += sign * signed(row.baskets)
+        node.losing += sign * signed(row.losing)
+        for column in range(unsigned(len(parts) if row.baskets else 0)):
+            parts[column] += sign * table.values[unsigned(row.start) + column]
 
 
 @step
@@ -111,12 +129,12 @@ def sweep(
     room = rules.max_items - node.fixed - 1
     for n in range(first, stop):
         row = table.rows[n]
-        start, end, baskets = np.uint64(row.start), np.uint64(row.end), sign * np.int32(row.baskets)
-        optional, lines = start + np.uint64(node.fixed), start + np.uint64(node.size)
-        begin = max(lines, start + np.uint64(rules.min_items - 1))
+        start, end, baskets = unsigned(row.start), unsigned(row.end), sign * signed(row.baskets)
+        optional, lines = start + unsigned(node.fixed), start + unsigned(node.size)
+        begin = max(lines, start + unsigned(rules.min_items - 1))
         if begin >= end:
             continue
-        limited = rules.limited and np.int64(end - optional) > room + 1
+        limited = rules.limited and signed(end - optional) > room + 1
         if limited:
             best[:room] = 0
         earlier = 0
@@ -138,7 +156,7 @@ def sweep(
                 entry.stop += 1
 
 
-@step
+@inlined
 def _gain(best: Int64s, room: int, value: int) -> int:
     """Put a value among the `room` best, which are kept ascending. Returns the growth of their sum."""
     if not room or value <= best[0]:
