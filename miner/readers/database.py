@@ -150,8 +150,9 @@ class Cells:
         """An array for each SQL expression of `text`, with an entry for each code."""
         return self.database.arrays(f"SELECT {expressions} FROM {self.words}")
 
-    def texts(self) -> NDArray[np.object_]:
-        return self.compute("text")[0]
+    def texts(self, start: int = 0, count: int | None = None) -> NDArray[np.object_]:
+        stop = start + (count or self.size)
+        return self.database.arrays(f"SELECT text FROM {self.words} WHERE rowid >= {start} AND rowid < {stop}")[0]
 
     def text(self, line: int) -> str:
         return self.database.rows(f"SELECT text FROM {self.words} WHERE rowid = {int(self.codes[line])}")[0][0]

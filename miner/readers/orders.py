@@ -17,6 +17,7 @@ from miner.spans import DAY
 # In a basket's label, what follows this is the day or the file that tells a reused number apart.
 APART = b" @ "
 _LONGEST_LABEL = 200
+_LABELS_AT_ONCE = 200_000
 _OPEN_TAB = 12 * 3_600
 
 
@@ -199,4 +200,8 @@ def _encoded(lines: Lines, cells: Cells, firsts: Int64s) -> NDArray[np.bytes_]:
         raise InputError(
             f"{place} has an order number over {_LONGEST_LABEL} characters long. Is the right column mapped?"
         )
-    return np.array(list(map(str.encode, cells.texts()[codes])), f"S{max(width, 1)}")
+    labels = np.zeros(cells.size, f"S{max(width, 1)}")
+    # In pieces, since millions of Python strings would take ten times the room of the array.
+    for start in range(0, cells.size, _LABELS_AT_ONCE):
+        labels[start : start + _LABELS_AT_ONCE] = list(map(str.encode, cells.texts(start, _LABELS_AT_ONCE)))
+    return labels[codes]

@@ -203,12 +203,14 @@ class Matrix(Unfolded):
         ]:
             raise InputError(f"{extra[0][0].part.name} has a column {extra[0][1]!r}, which the first file lacks.")
         beside = [name for name in names if name in self.beside]
-        raw = self.table.load(database, [*beside, *self._items])
         cells = ", ".join(f"c{place + len(beside)}" for place in range(len(self._items)))
+        # One list of cells is far quicker to store than thousands of columns.
+        select = ", ".join(["file", *(f"c{place}" for place in range(len(beside))), f"[{cells}] AS cells"])
+        raw = self.table.load(database, [*beside, *self._items], select)
         entries = f"""
-            SELECT record, item, if(regexp_full_match(trim(cell), '{YES}', 'i'), '1', cell) AS quantity
-            FROM (SELECT rowid AS record, unnest([{", ".join(map(literal, self._items))}]) AS item,
-                unnest([{cells}]) AS cell FROM {raw})
+            SELECT record, [{", ".join(map(literal, self._items))}][place + 1] AS item,
+                if(regexp_full_match(trim(cell), '{YES}', 'i'), '1', cell) AS quantity
+            FROM (SELECT rowid AS record, unnest(cells) AS cell, unnest(range(len(cells))) AS place FROM {raw})
             WHERE cell NOT IN ('', '0') AND NOT regexp_full_match(trim(cell), '{NO}', 'i')"""
         return self._finish(database, raw, entries, {name: f"c{place}" for place, name in enumerate(beside)})
 

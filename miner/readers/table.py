@@ -65,9 +65,9 @@ class Table:
             self._index(np.zeros_like(files.codes), checked=True)
         return dict(zip(names, cells, strict=False))
 
-    def load(self, database: Database, names: list[str] | None) -> str:
-        """A table with the named columns as c0, c1 and so on; or, with no names, each whole line as c0."""
-        table = self._read(lambda query: database.create(f"SELECT coalesce(COLUMNS(*), '') FROM ({query})"), names)
+    def load(self, database: Database, names: list[str] | None, select: str = "coalesce(COLUMNS(*), '')") -> str:
+        """A table with `file` and the named columns as c0, c1 and so on; or, with no names, each whole line as c0."""
+        table = self._read(lambda query: database.create(f"SELECT {select} FROM ({query})"), names)
         self._index(database.arrays(f"SELECT file::SMALLINT FROM {table}")[0], checked=names is not None)
         return table
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.baskets import Int64s
+from miner.baskets import Int32s, Int64s
 from miner.readers.database import Cells, Flags, literal
 from miner.readers.errors import Question, shown
 from miner.spans import DAY
 
+_DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _HOUR = 3_600
+_AT_ONCE = 2**16
 _EXCEL_EPOCH = 25_569  # 1970-01-01 as a spreadsheet counts days
 _FIRST_YEAR, _LAST_YEAR = 1900, 2200
 
@@ -57,45 +59,57 @@ class Times(NamedTuple):
 class _Fields(NamedTuple):
     """The numbers of each distinct date, left to right, with -1 for none. `month` is one given by its name."""
 
-    first: Int64s
-    second: Int64s
-    third: Int64s
-    month: Int64s
+    first: Int32s
+    second: Int32s
+    third: Int32s
+    month: Int32s
     dotted: Flags
-    clock: Int64s
+    clock: Int32s
     zoned: Flags
-    shift: Int64s
+    shift: Int32s
     number: np.ndarray
 
 
 def read_times(name: str, cells: Cells, lines: Flags, order: str | None, place: Callable[[int], str]) -> Times:
     """The day and the month are told apart from all the `lines` together."""
     codes = cells.codes
-    seconds, known = cells.compute(
-        f"coalesce(floor(epoch(TRY_CAST(text AS TIMESTAMP)))::BIGINT, 0), "
-        f"regexp_full_match(text, '{_ISO}') AND TRY_CAST(text AS TIMESTAMP) IS NOT NULL"
-    )
+    iso = f"TRY_CAST(if(regexp_full_match(text, '{_ISO}'), text, NULL) AS TIMESTAMP)"
+    seconds, known = cells.compute(f"coalesce(floor(epoch({iso}))::BIGINT, 0), {iso} IS NOT NULL")
     if known[1:].all():
         return Times(seconds[codes], known[codes], np.zeros(len(codes), bool))
 
     fields = _fields(cells)
     counts = np.bincount(codes[lines], minlength=cells.size)
-    readings = {each: _seconds(fields, each) for each in ([order] if order else ["dmy", "mdy", "ymd"])}
-    scores = {each: int(counts[valid].sum()) for each, (_, valid) in readings.items()}
-    best = [each for each, score in scores.items() if score == max(scores.values())]
+    readings = {each: _seconds(fields, each) for each in ([order] if order else _DATE_ORDERS)}
+    best = _likeliest(readings, counts)
     seconds, known = readings[best[0]]
     matters = (counts > 0) & known & (fields.third >= 0) & (fields.first < 100)
-    if best[:2] == ["dmy", "mdy"]:
-        # Nobody writes the month first with dots.
-        doubts = (matters & ~fields.dotted & (readings["mdy"][0] != seconds))[codes] & lines
-        if doubts.any():
-            line = int(doubts.argmax())
-            text = f"{place(line)}: {name} is {shown(cells.text(line))}, and no date shows whether the day comes first."
-            raise Question("date_order", text, {"dmy": "day first", "mdy": "month first"})
+    # Nobody writes the month first with dots.
+    rivals = {each: matters & (readings[each][0] != seconds) & ~(fields.dotted & (each == "mdy")) for each in best[1:]}
+    if rivals := {each: doubts for each, doubts in rivals.items() if doubts.any()}:
+        line = int((next(iter(rivals.values()))[codes] & lines).argmax())
+        text = f"{place(line)}: {name} is {shown(cells.text(line))}, and no date shows whether the day comes first."
+        raise Question("date_order", text, {each: _DATE_ORDERS[each] for each in (best[0], *rivals)})
     seconds, shifts = _on_one_clock(seconds, fields, counts * known)
     unreadable = ~known[codes] & ~cells.blank
     shifts = None if shifts is None else shifts[codes]
     return Times(seconds[codes], known[codes], unreadable, shifts, best[0] if matters.any() else None)
+
+
+def _likeliest(readings: dict[str, tuple[Int64s, Flags]], counts: Int64s) -> list[str]:
+    """The orders in which most lines can be read."""
+    scores = {order: int(counts[valid].sum()) for order, (_, valid) in readings.items()}
+    spans = {
+        order: np.ptp(seconds[valid & (counts > 0)]) for order, (seconds, valid) in readings.items() if scores[order]
+    }
+    # Nearly any 19/01/03 can be read year first. It is worth a thought only if the days would otherwise span decades.
+    if (
+        len(spans) > 1
+        and "ymd" in spans
+        and 10 * spans["ymd"] >= min(spans[order] for order in spans if order != "ymd")
+    ):
+        del scores["ymd"]
+    return [order for order, score in scores.items() if score == max(scores.values())]
 
 
 def read_clock(cells: Cells) -> tuple[Int64s, Flags]:
@@ -124,7 +138,7 @@ def _fields(cells: Cells, clock_only: bool = False) -> _Fields:
             if(c.sign = '-', -1, 1) * (('0' || c.hours)::INTEGER * 3600 + ('0' || c.minutes)::INTEGER * 60),
             if(regexp_full_match(text, '\d{{1,13}}([.,]\d+)?'), TRY_CAST(replace(text, ',', '.') AS DOUBLE), -1)
         FROM (SELECT *, ('0' || c.hour)::INTEGER AS hour, ('0' || c.minute)::INTEGER AS minute,
-            ('0' || c.second)::INTEGER AS second, regexp_extract_all(words, '\d{{1,9}}')::BIGINT[] AS numbers,
+            ('0' || c.second)::INTEGER AS second, regexp_extract_all(words, '\d{{1,9}}')::INTEGER[] AS numbers,
             len(numbers) IN (2, 3) AS fits
         FROM (SELECT text, regexp_replace(regexp_replace(usual, '{_CLOCK}', ' '), '^\pL+\.?,', '') AS words,
             regexp_extract(usual, '{_CLOCK}', {_CLOCK_PARTS}) AS c
@@ -133,6 +147,14 @@ def _fields(cells: Cells, clock_only: bool = False) -> _Fields:
 
 
 def _seconds(fields: _Fields, order: str) -> tuple[Int64s, Flags]:
+    starts = range(0, len(fields.first), _AT_ONCE)
+    pieces = [
+        _piece_seconds(_Fields._make(each[start : start + _AT_ONCE] for each in fields), order) for start in starts
+    ]
+    return np.concatenate([seconds for seconds, _ in pieces]), np.concatenate([valid for _, valid in pieces])
+
+
+def _piece_seconds(fields: _Fields, order: str) -> tuple[Int64s, Flags]:
     first, second, third = fields[:3]
     named, year_first = fields.month > 0, (first > 99) | ((order == "ymd") & (fields.month < 0))
     day, month = (second, first) if order == "mdy" else (first, second)

@@ -134,3 +134,14 @@ def test_labels_stay_as_typed(load):
 def test_spellings_of_one_label_are_one_item(load):
     reading = load("order,item\n1,CRÈME  brûlée\n2, Crème brûlée\n3,Cre\u0300me\u00a0brûlée \n")
     assert baskets(reading) == [{"Crème brûlée": 1}] * 3
+
+
+def test_one_impossible_date_does_not_turn_the_year_round(load):
+    with pytest.raises(Question, match="line 4: date is '31/02/19'"):
+        load(column("date", ["14/01/19", "20/02/19", "31/02/19"]))
+
+
+def test_short_years_that_may_come_first_are_asked_about(load):
+    with pytest.raises(Question) as raised:
+        load(column("date", ["25/01/03", "25/01/14", "25/02/27"]))
+    assert list(raised.value.choices) == ["dmy", "ymd"]
