@@ -1,0 +1,135 @@
+"""The set-ups of the speed benchmark, their data, and how one is timed and weighed."""
+
+import threading
+import time
+from collections import deque
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from miner.driver import Replay, warm_up
+from miner.ledger import BasketLog
+from miner.query import Query
+from miner.readers import read
+from miner.results import WindowResult
+from miner.simulate import Shop
+
+
+class Case(NamedTuple):
+    """`data` is a file's name, or a scenario of the simulator with a number of baskets, such as `t10i4:100000`."""
+
+    data: str
+    batch: int
+    window: int
+    k: int = 100
+    engine: str = "closure"
+    threads: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.data} {self.batch} x {self.window}, k = {self.k}"
+
+
+_CHAINSTORE = [Case("chainstore:1100000", 100_000, 6, 600), Case("chainstore:11000000", 100_000, 6, 600)]
+SUITES = {
+    "expected": [],
+    "coarse": [
+        Case("foodmart", 400, 5),
+        Case("mushroom", 800, 4),
+        Case("ecommerce", 1400, 5),
+        Case("retail", 8800, 5),
+        Case("t10i4d100k", 10_000, 5),
+        Case("completejourney", 15_000, 6),
+        Case("foodmart", 400, 5, 900),
+        Case("mushroom", 800, 4, 900),
+        Case("ecommerce", 1400, 5, 900),
+        Case("mushroom", 700, 6, 300),
+        Case("ecommerce", 1500, 3, 500),
+        Case("retail", 8000, 3, 300),
+    ],
+    "fine": [
+        Case("foodmart", 41, 20),
+        Case("mushroom", 81, 20),
+        Case("ecommerce", 149, 20),
+        Case("retail", 880, 20),
+        Case("t10i4d100k", 1000, 20),
+        Case("ecommerce", 120, 20, 400),
+    ],
+    "thuds": [Case("t10i4d100k", 10_000, 5, engine="thuds")],
+    "hard": [Case("connect", 10_000, 3), Case("bms", 5900, 4), Case("online_retail", 400, 4)],
+    "window": [
+        Case("foodmart", 20, 10),
+        Case("mushroom", 40, 10),
+        Case("ecommerce", 75, 10),
+        Case("retail", 440, 10),
+        Case("retail", 880, 5),
+        Case("t10i4d100k", 500, 10),
+        Case("completejourney", 750, 10),
+    ],
+    "threads": [
+        Case("connect", 10_000, 3),
+        Case("online_retail", 400, 4),
+        Case("completejourney", 40_000, 3, 900),
+        _CHAINSTORE[0],
+    ],
+    "chainstore": _CHAINSTORE,
+}
+SIMULATED = {
+    "coarse": [Case("t10i4:100000", 10_000, 5), Case("seasonal:100000", 10_000, 4, 900)],
+    "fine": [Case("t10i4:100000", 1000, 20), Case("seasonal:100000", 1000, 20)],
+    "thuds": [Case("t10i4:100000", 10_000, 5, engine="thuds")],
+    "window": [Case("t10i4:100000", 500, 10), Case("seasonal:100000", 500, 10)],
+    "threads": _CHAINSTORE[:1],
+    "chainstore": _CHAINSTORE,
+}
+
+
+class Data:
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        self._last: tuple[str, BasketLog] | None = None
+
+    def replay(self, case: Case) -> Replay:
+        if self._last is None or self._last[0] != case.data:
+            scenario, _, baskets = case.data.partition(":")
+            if baskets:
+                ledger = Shop(scenario).ledger(int(baskets))
+            else:
+                ledger = read(Path(self.folder or "", f"{case.data}.txt.gz")).ledger
+            self._last = case.data, ledger.select(Query())
+        warm_up(case.engine)
+        query = Query(k=case.k, batch=case.batch, window=case.window, engine=case.engine, threads=case.threads)
+        return Replay(self._last[1], query)
+
+
+def best_time(replay: Replay) -> tuple[float, list[WindowResult]]:
+    """The best of three runs over the full windows, each from nothing: slides, search, ranking and evidence."""
+    full = replay.log.baskets.size // int(replay.query.batch or 1) - replay.query.window + 1
+    runs = []
+    for _ in range(3):
+        began = time.perf_counter()
+        results = list(replay.results(0, full))
+        runs.append((time.perf_counter() - began, results))
+        if not all(result.complete for result in results):
+            raise SystemExit("A window ran out of its budget.")
+    return min(runs, key=lambda run: run[0])
+
+
+def peak_megabytes(replay: Replay) -> float:
+    """What mining adds to the resident memory of a new process that holds the data and the compiled code."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_weigh, replay.log, replay.query).result()
+
+
+def _weigh(log: BasketLog, query: Query) -> float:
+    warm_up(query.engine)
+    process = psutil.Process()
+    idle = peak = process.memory_info().rss
+    mining = threading.Thread(target=deque, args=(Replay(log, query).results(), 0))
+    mining.start()
+    while mining.is_alive():
+        peak = max(peak, process.memory_info().rss)
+        mining.join(0.001)
+    return (peak - idle) / 2**20
