@@ -61,10 +61,11 @@ class Lookups:
         return self.join(left) if len(left) < len(tables) else left
 
     def _join(self, table: Table) -> bool:
+        if len(table.names) < 2:
+            return False
         own = Sample.of(table.sample())
         unique = [name for name, column in own.items() if column.filled and column.distinct >= 0.7 * len(column.filled)]
-        if not (keys := unique or list(own)[:1]) or len(own) < 2:
-            return False
+        keys = unique or table.names[:1]
         alike = [
             (key, name) for name in keys for key in self.sample if table.layout.header and plain(key) == plain(name)
         ]

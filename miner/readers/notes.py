@@ -1,8 +1,10 @@
 """What the user should know about an import that went through."""
 
 import re
+import unicodedata
 
 from miner.ledger import Ledger
+from miner.readers.errors import shown
 from miner.readers.lines import Lines
 from miner.readers.options import ReadOptions
 from miner.readers.reading import Reconciliation
@@ -29,9 +31,20 @@ def note_outcome(lines: Lines, reconciliation: Reconciliation, ledger: Ledger) -
         note(f"Some values are rounded to {lines.arithmetic.rounded_to} decimal places.")
     if len(ledger.items) == ledger.size > 1:
         note("Every basket has one item, so there are no bundles. To say which lines belong together, give --order.")
+    if pair := _look_alikes(ledger.catalog.labels):
+        note(f"{shown(pair[0])} and {shown(pair[1])} look alike, but count as different items.")
     for name in named("currency", ledger.columns):
         if len(labels := ledger.columns[name].labels) > 1:
             note(f"Amounts in {', '.join(labels[:5])} are added up unconverted. Filter by {name} to mine one currency.")
     for name in named("status", ledger.columns):
         if unsold := " or ".join([*filter(_NOT_SOLD.search, ledger.columns[name].labels)][:5]):
             note(f"Lines whose {name} is {unsold} are counted. Filter by {name} to leave them out.")
+
+
+def _look_alikes(labels: list[str]) -> tuple[str, str] | None:
+    """Two labels that differ only in a stray full stop or in the width of their letters."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip(".,;"), label)) != label:
+            return other, label
+    return None

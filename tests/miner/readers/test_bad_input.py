@@ -87,12 +87,14 @@ def test_limits(write, content, limits, message):
         read(write(content), limits=limits)
 
 
-def test_lookups_that_do_not_fit(load):
+def test_lookups_that_do_not_fit(load, write):
     text = "order,item\n1,a\n1,b\n2,c\n"
     with pytest.raises(Question, match=r"line 4: lookup0\.csv has no price for item 'c'"):
         load(text, lookups=["item,price\na,1\nb,2\n"])
     with pytest.raises(InputError, match="line 2: item 'a' comes again"):
         load(text, lookups=["item,price\na,1\nb,2\nc,2\na,3\n"])
+    with pytest.raises(InputError, match="does not go with"):
+        read([write(text), write("1 2:3:1 2\n", "other.txt")])
     with pytest.raises(InputError, match="does not go with"):
         load(text, lookups=["town,people\nx,1\ny,2\n"])
 

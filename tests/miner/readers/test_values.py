@@ -145,3 +145,7 @@ def test_short_years_that_may_come_first_are_asked_about(load):
     with pytest.raises(Question) as raised:
         load(column("date", ["25/01/03", "25/01/14", "25/02/27"]))
     assert list(raised.value.choices) == ["dmy", "ymd"]
+
+
+def test_labels_that_look_alike_are_pointed_out(load):
+    assert noted(load("order,item\n1,Bread\n2,Bread.\n"), "'Bread' and 'Bread.' look alike")
