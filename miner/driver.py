@@ -56,7 +56,7 @@ class Driver:
     """Feed it batches; it answers once the window is full, or when a batch is partial.
 
     To resume a stream at window `n`, give `first_window=n` and push from batch `max(n - 1, 0)`: the window before
-    is mined again, unreported, so that changes and carried thresholds equal those of an unbroken run.
+    is mined again, unreported, so that the rows and their changes equal those of an unbroken run.
     """
 
     def __init__(self, query: Query, catalog: Catalog, scale: int, first_window: int = 0) -> None:
@@ -85,6 +85,7 @@ class Driver:
             engine_for(self.query, has_losses=True)
         evicted = window.push(batch)
         if len(window.batches) < window.capacity and not batch.partial:
+            self._engine = None  # a partial batch may have made one, which would miss this batch
             self._seconds += perf_counter() - began
             return None
 

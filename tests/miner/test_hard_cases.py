@@ -70,6 +70,13 @@ def test_a_minimum_utility_answer_is_capped_and_says_so():
     assert result.threshold == 13  # 60,460 subsets have 14 items or more, and 77,520 have 13
 
 
+def test_a_stream_goes_on_after_a_partial_answer():
+    stream = StreamMiner(k=1, window=3, engine="thuds")
+    stream.update([{"a": 1}], partial=True)
+    assert stream.update([{"b": 5}]) is None
+    assert rows(stream.update([{"a": 1}])) == [(("b",), 5)]
+
+
 def test_values_that_could_overflow_are_refused():
     log = BasketLog(Baskets(np.array([0, 1, 2]), np.zeros(2, np.int32), np.array([2**62, 2**62])), Catalog("a"))
     with pytest.raises(InputError, match="too large"):

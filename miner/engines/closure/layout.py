@@ -21,7 +21,7 @@ NEVER = -(2**62)
 
 # `losing` counts the row's baskets with a negative line, and `origin` is the store's row for one of its baskets.
 # `shared` has a bit for each of the root's first 64 entries that all of them hold.
-# `mask` has a bit for each entry where rows merge; in the store it is a wide row's bit.
+# `mask` has a bit for each entry where rows merge; elsewhere in the store it is a wide row's bit.
 ROW = fields("start end baskets losing origin", np.uint32, shared=np.int64, mask=np.int64)
 # Where an entry occurs. `reach` is the most that any itemset of the entry's subtree can earn in that row.
 SPOT = fields("row line", np.uint32, reach=np.int64)

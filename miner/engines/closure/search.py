@@ -28,15 +28,17 @@ def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32
     if not lane.number:
         offer_node(answer, rules, store, store.root, store.root.nodes[0], signed(NONE), lane.scratch.order)
     for rank in range(store.root.nodes[0].kept):
-        entry = store.root.entries[rank]
-        if not _promises(entry, rules, threshold(answer.pool)):
-            if entry.child != NONE and entry.bound < KEEP_SHARE * threshold(answer.pool):
-                entry.child = NONE
-        elif (store.owners[rank] == lane.number or entry.child == NONE) and not exchange(claims, rank, 1):
+        entry, least = store.root.entries[rank], threshold(answer.pool)
+        wanted = _promises(entry, rules, least)
+        if (store.owners[rank] != lane.number if entry.child != NONE else not wanted) or exchange(claims, rank, 1):
+            continue
+        if wanted:
             store.owners[rank] = lane.number
             _walk(store, lane, rules, answer, rank)
-            if lane.usage[0].cramped or answer.pool.signal[STOP]:
-                break
+        elif entry.bound < KEEP_SHARE * least:
+            entry.child = NONE
+        if lane.usage[0].cramped or answer.pool.signal[STOP]:
+            break
     return not lane.usage[0].cramped
 
 
@@ -47,7 +49,7 @@ def _promises(entry: Record, rules: Rules, least: int) -> bool:
 
 @inlined
 def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> None:
-    frames, usage, depth = lane.frames, lane.usage[0], 1
+    frames, usage, depth = lane.frames, lane.usage[0], signed(1)
     frames[1].entry, frames[1].next = rank, NONE
     while depth and not answer.pool.signal[STOP]:
         frame, entry = frames[depth], entry_at(store, lane, depth)

@@ -29,7 +29,7 @@ def push(store: Store, lane: Lane, rules: Rules, edge: int, sign: int) -> bool:
 
 @inlined
 def _walk(store: Store, lane: Lane, rules: Rules, rank: int, root_spots: Records, sign: int) -> None:
-    frames, depth = lane.frames, 1
+    frames, depth = lane.frames, signed(1)
     frames[1].entry, frames[1].next = rank, NONE
     while depth:
         frame, entry = frames[depth], entry_at(store, lane, depth)

@@ -6,7 +6,7 @@ from miner.baskets import Baskets, Int32s, Int64s
 from miner.budget import Budget
 from miner.crew import Crew
 from miner.engines.closure.layout import ENTRY, NODE, NONE, ROW, SPOT, STORE, Rules, Store, Table, Tree, UInt32s
-from miner.engines.closure.tables import add_heads, sweep
+from miner.engines.closure.tables import add_heads, can_merge, count_slots, merge_row, sweep
 from miner.goal import Goal
 from miner.kernels import inlined, kernel
 from miner.kernels.basics import Record, Records, holds_all, seek, signed, unsigned
@@ -118,9 +118,12 @@ def _admit(store: Store, baskets: Baskets, rules: Rules) -> bool:
 
 @kernel
 def _write_rows(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
-    """A row for each basket, which is empty if the basket cannot hold a qualifying itemset."""
+    """A row for each basket, which is empty if the basket is merged or cannot hold a qualifying itemset."""
     table, state, root, longest = store.table, store.state[0], store.root.nodes[0], _longest(baskets, first, stop)
     ranks, values = np.empty(longest + VECTOR, np.uint32), np.empty(longest + 1, np.int64)
+    # Slides and the check for closed itemsets need each basket's own row.
+    merges = not (rules.keeps or rules.closed) and can_merge(root.kept, stop - first)
+    slots = np.zeros(count_slots(root.kept, stop - first) if merges else 0, np.uint32)
     end = state.lines + baskets.starts[first] - baskets.starts[0]
     for basket in range(first, stop):
         low, high, row = baskets.starts[basket], baskets.starts[basket + 1], table.rows[state.stop + basket]
@@ -137,13 +140,17 @@ def _write_rows(store: Store, baskets: Baskets, first: int, stop: int, rules: Ru
         for n, item in enumerate(store.root.items):
             table.values[end + n] = baskets.values[seek(baskets.items, low, high, signed(item))]
         _write_sorted(table, end + root.size, ranks, values, count)
-        end += root.size + count
-        row.end, row.baskets, row.losing, row.shared = end, 1, signs < 0, shared
-        if count >= state.wide:
+        row.end, row.baskets, row.losing, row.shared = end + root.size + count, 1, signs < 0, shared
+        if merges:
+            row.mask = shared
+            if merge_row(table, state.stop + basket, slots):
+                row.end, row.baskets, row.losing = end, 0, 0
+        elif count >= state.wide:
             # Threads may lose each other's bits here, which at worst hides a witness.
             row.mask = 1 << (row.origin & 63)
             for n in range(count):
                 store.holders[ranks[n]] |= row.mask
+        end = signed(row.end)
     sweep(table, state.stop + first, state.stop + stop, root, entries, rules, signed(1), values)
 
 

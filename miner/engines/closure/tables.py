@@ -1,7 +1,7 @@
 """The steps that make a node's table from its parent's. A fresh search and a slide take the same steps."""
 
 from miner.baskets import Int64s
-from miner.engines.closure.layout import Rules, Scratch, Table, Tree
+from miner.engines.closure.layout import Rules, Scratch, Table, Tree, UInt32s
 from miner.kernels import inlined, step
 from miner.kernels.basics import Record, Records, scramble, signed, unsigned
 from miner.kernels.machine import prefetch
@@ -49,12 +49,9 @@ def project(
     for n in range(node.kept + node.jumped):
         places[entries[n].source] = n + 1 if n < node.kept else node.kept - n - above.size - 1
         last = max(last, signed(entries[n].source))
-    merges = merges and node.kept <= _MASK_BITS and len(spots) >= _MIN_ROWS_TO_MERGE
-    slots = 1
-    if merges:
-        while slots < 2 * len(spots) and slots >> 2 >> min(node.kept, 60) == 0:
-            slots *= 2
-        scratch.slots[:slots] = 0
+    merges = merges and can_merge(node.kept, len(spots))
+    slots = scratch.slots[: count_slots(node.kept, len(spots)) if merges else 0]
+    slots[:] = 0
 
     numbers, values = stack.numbers, stack.values
     start, size, inherited, fixed = unsigned(frame.lines), unsigned(node.size), unsigned(above.size), above.fixed
@@ -82,28 +79,48 @@ def project(
             mask |= signed(place > 0) << ((place - 1) & 63)
             end += unsigned(place > 0)
 
-        if merges:
-            slot = unsigned(scramble(mask) & (slots - 1))
-            while scratch.slots[slot] and stack.rows[scratch.slots[slot] - 1].mask != mask:
-                slot = unsigned((signed(slot) + 1) & (slots - 1))
-            if scratch.slots[slot]:
-                twin = stack.rows[scratch.slots[slot] - 1]
-                twin.baskets += source.baskets
-                twin.losing += source.losing
-                twin.shared &= source.shared
-                into = unsigned(twin.start)
-                for column in range(end - start):
-                    values[into + column] += values[start + column]
-                continue
-            scratch.slots[slot] = frame.rows + 1
         row = stack.rows[frame.rows]
         row.start, row.end, row.mask = start, end, mask
         row.baskets, row.losing, row.origin, row.shared = source.baskets, source.losing, source.origin, source.shared
-        frame.rows += 1
-        start = end
+        if not (merges and merge_row(stack, frame.rows, slots)):
+            frame.rows, start = frame.rows + 1, end
     frame.lines = start
     for n in range(node.kept + node.jumped):
         places[entries[n].source] = 0
+
+
+@inlined
+def can_merge(entries: int, rows: int) -> bool:
+    return entries <= _MASK_BITS and rows >= _MIN_ROWS_TO_MERGE
+
+
+@inlined
+def count_slots(entries: int, rows: int) -> int:
+    """The size of a hash table that the distinct rows leave at least half empty."""
+    slots = 1
+    while slots < 2 * min(rows, 1 << min(entries, 60)):
+        slots *= 2
+    return slots
+
+
+@inlined
+def merge_row(table: Table, number: int, slots: UInt32s) -> bool:
+    """Add the row to an earlier one with its mask, if `slots` has one. If not, enter it there."""
+    row = table.rows[number]
+    slot = scramble(row.mask) & (len(slots) - 1)
+    while slots[slot] and table.rows[slots[slot] - 1].mask != row.mask:
+        slot = (slot + 1) & (len(slots) - 1)
+    if not slots[slot]:
+        slots[slot] = number + 1
+        return False
+    twin = table.rows[slots[slot] - 1]
+    twin.baskets += row.baskets
+    twin.losing += row.losing
+    twin.shared &= row.shared
+    into, start = unsigned(twin.start), unsigned(row.start)
+    for column in range(unsigned(row.end) - start):
+        table.values[into + column] += table.values[start + column]
+    return True
 
 
 @inlined

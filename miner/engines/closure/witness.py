@@ -24,6 +24,9 @@ def find_witness(store: Store, lane: Lane, node: Record, item: int, parent: Tabl
     if shared:
         return signed(lowest_bit(shared)) if confirms(store, parent, spots, signed(lowest_bit(shared)), rules) else NONE
 
+    if store.root.nodes[0].kept <= _SHARED_BITS:
+        return NONE
+
     # Rarer items are sought in one short basket. The bits of the wide rows rule most of them out at a glance.
     table, wide = store.table, 0
     shortest = table.rows[parent.rows[spots[0].row].origin]
