@@ -43,8 +43,11 @@ def test_the_threshold_takes_the_papers_path():
     assert list(first.phases) == ["update", "phase-1", "phase-2"]
 
 
-def test_the_tree_holds_counts_prefix_utilities_and_mtus_by_batch():
-    nodes = paths(replay(THUDS).structure(0, 100))
+def test_the_tree_holds_counts_prefix_utilities_and_mtus_by_batch(bench, batches_of):
+    bed = bench(TreeEngine, THUDS.query, "abcdef")
+    for batch in batches_of(THUDS)[:2]:
+        bed.push(batch)
+    nodes = paths(bed.engine.structure(100))
     assert " ".join(nodes) == "a ab abc abcd abcde ac acd ace acef b bc bcd bcde"
     assert (nodes["a"].counts, nodes["a"].amounts) == ({"baskets": [2, 1]}, {"prefix utility": [9, 3], "MTU": [9, 3]})
     assert nodes["ac"].amounts == {"prefix utility": [8 + 36, 0], "MTU": [9, 0]}
