@@ -3,6 +3,8 @@
 Values repeat, so each distinct one is parsed once, in SQL, and the lines themselves are only ever integers.
 """
 
+import errno
+import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -68,7 +70,8 @@ class Database:
         return self.folder / f"part{next(self._numbers)}"
 
     def run(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
-        return self.connection.execute(sql, parameters or None)
+        with _full_disk_as_os_error(self.folder):
+            return self.connection.execute(sql, parameters or None)
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self.run(sql, *parameters).fetchall()
@@ -167,6 +170,21 @@ class Cells:
 
 
 @contextmanager
+def _full_disk_as_os_error(folder: Path) -> Iterator[None]:
+    """A full disk is no fault of the input. DuckDB tells of one only in words."""
+    try:
+        yield
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        for code in (errno.ENOSPC, errno.EDQUOT):
+            if os.strerror(code) in str(error):
+                raise OSError(code, os.strerror(code), str(folder.parent)) from None
+        # It stops spilling by itself when it has used most of the free space.
+        if "max_temp_directory_size" in str(error):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent)) from None
+        raise
+
+
+@contextmanager
 def scratch_database(parent: Path | None = None) -> Iterator[Database]:
     # DuckDB would take these characters in a folder's name for a pattern.
     parent = None if re.search(r"[*?[]", str(parent)) else parent
@@ -174,7 +192,8 @@ def scratch_database(parent: Path | None = None) -> Iterator[Database]:
         database = Database(Path(folder).resolve())
         with database.connection:
             try:
-                yield database
+                with _full_disk_as_os_error(database.folder):
+                    yield database
             except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
                 cause = str(error).partition("\n")[0]
                 raise InputError(f"There is not enough memory or temporary disk space to read this. {cause}") from None

@@ -14,7 +14,7 @@ from miner.readers.vocabulary import named, plain, rank
 
 _MOST_KEPT = 6
 _OTHER_DATE = re.compile("ship|deliver|birth|due|expir|updated|modified|cancel|refund|liefer|join|since")
-_VAGUE = re.compile(r"id|name|no|nr|number|ref(erence)?|column\d+")
+_VAGUE = re.compile(r"id|name|no|nr|num|number|ref(erence)?|column\d+")
 # A spreadsheet keeps a time of day as a fraction of a day, or as a time on its first day.
 _SHEET_CLOCK = r"0[.,]\d+|(1899|1900)-.*"
 
@@ -26,6 +26,7 @@ def guess_item(cast: Casting) -> Column | None:
     cast.settle("order", sorted(cast.own(cast.named("order")), key=lambda column: not column.repeats))
     guess_quantity(cast)
     names, codes = cast.own(cast.named("name")), cast.own(cast.named("code"))
+    names.sort(key=lambda column: column.is_position_in(cast["order"]))
     cast.settle("item", [code for code in codes if not names or _stands_for(code, names[0])] + names)
     if cast.is_open("item"):
         cast.settle("item", _items_by_values(cast))
@@ -124,9 +125,9 @@ def _order_by_values(cast: Casting, shape: str) -> None:
             "order", (column for column in vague if column.runs == column.distinct and column.holds("whole", "text"))
         )
         return
-    # Some web shops call the order's number its name.
-    cast.settle("order", (column for column in vague if plain(column.name) == "name" and column.share(r"\d") > 0.8))
-    cast.settle("order", _orders_by_values(vague))
+    # Some web shops call the order's number its name, but so do ledgers the customer.
+    names = [column for column in vague if plain(column.name) == "name" and column.share(r"\d") > 0.8]
+    cast.settle("order", _orders_by_values(names) + _orders_by_values(vague) + names)
     customer, time, clock = cast["customer"], cast["time"], cast["clock"]
     unnamed = [
         each

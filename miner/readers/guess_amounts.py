@@ -1,13 +1,16 @@
 """Which columns hold the quantity and the money."""
 
 import re
+from collections import defaultdict
 from statistics import median
 
 from miner.readers.casting import Casting
+from miner.readers.layout import SAMPLE_ROWS
 from miner.readers.sample import Column
-from miner.readers.vocabulary import RATE, plain, rank
+from miner.readers.vocabulary import RATE, named, plain, rank
 
 _FEW_LINES = 20
+_MONEY = re.compile("price|amount|total|revenue|preis|prix|precio", re.I)
 
 
 def guess_quantity(cast: Casting) -> None:
@@ -23,9 +26,13 @@ def guess_money(cast: Casting, shape: str) -> None:
     if not (price or value):
         _point_out_money(cast)
         return
+    if price and cast.is_open("quantity"):
+        _point_out_quantity(cast)
     # Other values have had their discount taken off already.
     if price or (value and re.search("gross|brutto", plain(value.name))):
         cast.settle("discount", (column for column in cast.named("discount") if _is_line_discount(cast, column)))
+        if cast.is_open("discount"):
+            _point_out_discount(cast)
     if not (cast["cost"] or cast["profit"] or (value and rank("profit", value.name) is not None)):
         cast.settle("profit", (each for each in _per_line(cast, "profit") if "%" not in each.name + each.filled[0]))
         if not cast["profit"]:
@@ -36,7 +43,7 @@ def _amounts(cast: Casting, sign: str) -> list[Column]:
     """A column called Quantity is the quantity even if it is garbled: better to stop than to count 1 a line."""
     order = cast["order"]
     own = (column for column in cast.named(sign) if not order or cast.joined.get(column.name) != order.name)
-    return [column for column in own if column.some(r"\d")]
+    return [column for column in own if column.some(r"\d") and not (sign == "price" and column.share("%") > 0.5)]
 
 
 def _per_line(cast: Casting, sign: str) -> list[Column]:
@@ -53,8 +60,21 @@ def _is_line_discount(cast: Casting, column: Column) -> bool:
     """A rate holds for each line even if it is the same on all. Money off the whole order cannot be shared out."""
     is_rate = RATE.search(column.name) or column.some("%")
     is_fraction = column.every(r"0([.,]\d+)?") and "amount" not in plain(column.name)
-    is_own = column.name not in cast.joined and (rank("discount", column.name) == 0 or not cast.is_per_order(column))
+    is_own = column.name not in cast.joined and (rank("discount", column.name) == 0 or _differs_by_line(cast, column))
     return column.numeric and bool(is_rate or is_fraction or is_own)
+
+
+def _differs_by_line(cast: Casting, discount: Column) -> bool:
+    """Most orders have no discount, so only the others show whether it is repeated or on their first line alone."""
+    if not (order := cast["order"]):
+        return True
+    by_order = defaultdict(list)
+    for key, cell in zip(order.cells, discount.cells, strict=True):
+        by_order[key].append(cell)
+    given = [cells for key, cells in by_order.items() if key and len(cells) > 1 and re.search("[1-9]", "".join(cells))]
+    if not given:
+        return not cast.is_per_order(discount)
+    return 10 * sum(bool(set(cells[1:]) - {"", cells[0]}) for cells in given) >= len(given)
 
 
 def _price_or_value(cast: Casting) -> None:
@@ -84,14 +104,34 @@ def _unnamed_amounts(cast: Casting) -> None:
         return not column.kinds["number"] and digits <= 2 and (column.repeats or len(column.filled) < 5)
 
     unnamed = [column for column in cast.free() if re.fullmatch(r"column \d+", column.name) and column.numeric]
-    cast.settle("quantity", filter(is_count, unnamed))
+    counts = sorted(filter(is_count, unnamed), key=lambda column: column.is_position_in(cast["order"]))
+    cast.settle("quantity", counts)
     if not cast["value"]:
         cast.settle("price", (column for column in unnamed if column.kinds["number"]))
 
 
+def _point_out_discount(cast: Casting) -> None:
+    for name in named("discount", cast.sample):
+        # A long file's first discount may come after the sample.
+        if cast.sample[name].some("[1-9]") or len(cast.sample[name].cells) > SAMPLE_ROWS / 2:
+            cast.notes.append(f"{name} is not taken off. If it is each line's own, give it as --discount.")
+            return
+
+
+def _point_out_quantity(cast: Casting) -> None:
+    for column in cast.own(cast.unknown()):
+        if column.share(r"^-?\d\d?([.,]0+)?$") > 0.8 and column.distinct > 1 and not cast.is_per_order(column):
+            cast.notes.append(f"Each line counts as one unit. If {column.name} is the quantity, give --quantity.")
+            return
+
+
 def _point_out_money(cast: Casting) -> None:
     numeric = [column for column in cast.free() if column.numeric]
-    likely = [each.name for each in numeric if each.kinds["number"] or rank("total", each.name) is not None]
+    likely = [
+        each.name
+        for each in numeric
+        if each.kinds["number"] or rank("total", each.name) is not None or _MONEY.search(each.name)
+    ]
     if likely and cast.is_open("price"):
         cast.notes.append(
             f"No column is taken as money, so items count by units. If {' or '.join(likely[:3])} is a unit price "

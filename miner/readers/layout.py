@@ -11,13 +11,15 @@ from itertools import islice
 from miner.errors import InputError
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.text import Part
-from miner.readers.vocabulary import cell_kind, roles_named
+from miner.readers.vocabulary import NO, YES, cell_kind, roles_named
 
 SAMPLE_ROWS = 1_000
 _SAMPLE_BYTES = 2**18
 _TOP_ROWS = 60
 _DELIMITERS = "\t;|,"
 _SPMF_LINE = re.compile(r"\d+([ \t]+\d+)*\s*|[^\s:,;]+([ \t]+[^\s:,;]+)*\s*:\s*[-+.\deE]+\s*:[-+.\deE\s]+(:\s*\d+)?\s*")
+_TICK = re.compile(f"{YES}|{NO}", re.I)
+_TITLE = re.compile(r"(?=.* ).*\b(report|export(ed)?|baskets|transactions|sales|orders|receipts|purchases)\b", re.I)
 NUMBERED_ITEM = re.compile(r"(item|product|produkt|produit|artikel|article|sku)s?[ _.#-]*\d+", re.I)
 
 csv.field_size_limit(2**30)
@@ -108,7 +110,15 @@ def _delimiter(text: str) -> str:
         len({len(line.split()) for line in text.splitlines()[:_TOP_ROWS]}) == 1
         and len(roles_named(text.split()[:10])) > 2
     )
+    spaced = spaced or (not fits and _are_spaced_baskets(text))
     return max((each for each in fits if fits[each][1]), key=fits.__getitem__, default=" " if spaced else ",")
+
+
+def _are_spaced_baskets(text: str) -> bool:
+    """In "green tea" the words keep their places, but a basket's items can stand anywhere."""
+    rows = [row for line in text.splitlines()[:SAMPLE_ROWS] if (row := line.split())]
+    firsts, later = {row[0] for row in rows}, {word for row in rows for word in row[1:]}
+    return len(set(map(len, rows))) > 1 and 2 * len(firsts & later) > len(firsts)
 
 
 def _typed(row: Row) -> set[int]:
@@ -126,7 +136,7 @@ def _is_names(row: Row) -> bool:
 def _table_start(records: list[tuple[int, int, Row]], header: bool | None) -> tuple[int, bool]:
     """The row at which the table starts, and whether that row is a header."""
     rows = [row for _, _, row in records]
-    first, found = _by_names(rows) or _by_values(rows) or _below_title(records)
+    first, found = _by_names(rows) or _above_ticks(rows) or _by_values(rows) or _below_title(records)
     return first, found if header is None else header
 
 
@@ -144,6 +154,12 @@ def _by_names(rows: list[Row]) -> tuple[int, bool] | None:
     if signs(rows[best]) > 1 and (best == 0 or 2 * _filled(rows[best]) > _filled(rows[min(best + 1, len(rows) - 1)])):
         return best, True
     return (0, True) if _filled(rows[0]) == 1 and roles_named(rows[0]) & {"item", "order"} else None
+
+
+def _above_ticks(rows: list[Row]) -> tuple[int, bool] | None:
+    """A matrix's header, where its cells are words such as yes and no."""
+    ticks = len(rows) > 2 and all(_TICK.fullmatch(cell) for row in rows[1:] for cell in row)
+    return (0, True) if ticks and _is_names(rows[0]) and not any(map(_TICK.fullmatch, rows[0])) else None
 
 
 def _by_values(rows: list[Row]) -> tuple[int, bool] | None:
@@ -164,8 +180,10 @@ def _by_values(rows: list[Row]) -> tuple[int, bool] | None:
 
 
 def _below_title(records: list[tuple[int, int, Row]]) -> tuple[int, bool]:
-    """With only words to go by, a title is set off by a blank line and says what no other row does."""
+    """With only words to go by, a title says what no other row does, and is set off by a blank line or its wording."""
     gaps = [place for place in range(1, len(records)) if records[place][0] > records[place - 1][1]]
+    if len(gaps) != 1 and len(records) > 2 and _filled(records[0][2]) == 1 and _TITLE.match(records[0][2][0]):
+        gaps = [1]
     if len(gaps) == 1 and gaps[0] <= 6 and _filled(records[0][2]) <= 2:
         above = [row for _, _, row in records[: gaps[0]]]
         below = [cell for _, _, row in records[gaps[0] :] for cell in row if cell]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from miner.readers.arrays import combined
 from miner.readers.audit import BLANK, Audit
 from miner.readers.database import Cells, Flags
 from miner.readers.errors import shown
@@ -41,7 +42,9 @@ class Lines:
             if lookup := self.lookups.by_column.get(name):
                 key = shown(self.column(lookup.key).text(line))
                 return f"{lookup.table.name} has no {lookup.columns[name]} for {lookup.key} {key}"
-            return f"{name} is empty"
+            # The workbook library gives an error cell as an empty one.
+            in_sheet = any(file.part.origin == "sheet" for file in self.audit.table.files)
+            return f"{name} is empty" + ", or holds an error such as #N/A" * in_sheet
 
         self.audit.refuse(lines, f"unreadable {name}", cause)
 
@@ -56,6 +59,16 @@ def _all(flags: Iterable[Flags], size: int) -> Flags:
     for each in flags:
         result &= each
     return result
+
+
+def _close_their_orders(rows: Flags, orders: list[Cells], sales: Flags) -> bool:
+    """Subtotals stand last in nearly every order, and nowhere else."""
+    if not orders or rows.sum() < 2:
+        return False
+    keys, rows = combined(*(cells.codes[sales] for cells in orders)), rows[sales]
+    last = np.append(keys[1:] != keys[:-1], True)
+    alone = last & np.append(True, last[:-1])
+    return not (rows & (~last | alone)).any() and rows.sum() >= 0.9 * (last & ~alone).sum()
 
 
 def set_aside_other_rows(lines: Lines) -> Flags:
@@ -81,7 +94,9 @@ def set_aside_other_rows(lines: Lines) -> Flags:
     no_order = _all((cells.blank for cells in orders.values()), size)
     # A yoghurt may be called Total, but then it has an order number, a quantity and a price.
     gaps = [lines.cells[name].blank for name in (mapping.quantity, mapping.price) if name in lines.cells]
-    totals = item.matches(TOTAL_ROW) & np.logical_or.reduce([no_order, *gaps])
+    totals = item.matches(TOTAL_ROW)
+    if totals.any() and not _close_their_orders(totals & ~no_order, list(orders.values()), ~no_item & ~no_order):
+        totals &= np.logical_or.reduce([no_order, *gaps])
     for cells in orders.values():
         totals |= cells.matches(TOTAL_ROW)
     if (unsure := no_item & audit.kept).any():

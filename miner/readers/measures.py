@@ -14,6 +14,7 @@ from miner.readers.vocabulary import MISSING, RATE, plain, rank
 
 _AMOUNTS = ("quantity", "price", "value", "discount", "cost", "profit")
 _EXPECTED = "a number"
+_IN_MONEY = re.compile("amount|value|betrag|line|[$€£]|eur|usd|gbp|chf|cad|aud|inr|sek|nok|dkk|pln", re.I)
 _COMPARED_LINES = 30_000
 
 
@@ -132,7 +133,7 @@ def _discounted(lines: Lines, money: Measure, discount: Numbers) -> Measure:
         if signed or RATE.search(name):
             kind = "fraction" if small else "percent"
         else:
-            in_money = re.search("amount|value|betrag|line|[$€£]", name, re.I) or cells.matches(r".*\p{Sc}.*").any()
+            in_money = _IN_MONEY.search(name) or cells.matches(r".*\p{Sc}.*").any()
             too_large = np.any(sizes / 10**scale > np.abs(money.values) / 10**money.scale + 1e-9)
             percent = too_large and sizes.max() <= 100 * 10**scale
             kind = "amount" if in_money else "fraction" if small else "percent" if percent else "amount"

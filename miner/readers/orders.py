@@ -146,6 +146,8 @@ def _tell_apart(
     for name in named("store", [name for name in lines.cells if name not in (mapping.order or ())]):
         store = lines.column(name)
         codes = filled_from_group(store.codes, owners, int(owners.max()) + 1)
+        if not choice and times and _at_one_moment(owners[sales], codes[sales], times.seconds[sales]):
+            continue
         if reused(f"under more than one {name}", codes):
             owners, parts = (
                 dense(combined(owners, codes)),
@@ -159,6 +161,15 @@ def _tell_apart(
             lines.notes.append(f"The files use the same values of {order} for different orders, which are kept apart.")
             return dense(combined(owners, files)), parts, "file"
     return owners, parts, None
+
+
+def _at_one_moment(owners: Int32s, stores: Int32s, seconds: Int64s) -> bool:
+    """Lines with one number and one time of day are one order, sent from several places."""
+    size = int(owners.max(initial=0)) + 1
+    shared = spread(owners, stores, size) > 0
+    if shared.sum() < 5 or len(np.unique(seconds[shared[owners]] % DAY)) < 5:
+        return False
+    return bool((spread(owners, seconds, size)[shared] == 0).mean() > 0.9)
 
 
 def _restart_in_each_file(owners: Int32s, files: Int64s, items: Int32s, choice: str | None) -> bool:

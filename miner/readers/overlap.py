@@ -82,7 +82,26 @@ def _places(stored: Ledger, labels: NDArray[np.bytes_] | None, times: Int64s | N
     return places[keys[stored.size :]]
 
 
+def _date_as_stored(stored: Ledger, orders: Orders) -> None:
+    """An order that spans days starts on another day in an export that has only part of it. Give it the stored time."""
+    if stored.orders is None or stored.times is None or orders.labels is None or orders.times is None:
+        return
+    numbers, firsts, counts = np.unique(stored.orders, return_index=True, return_counts=True)
+    _, old, new = np.intersect1d(numbers[counts == 1], orders.labels, return_indices=True)
+    old = firsts[counts == 1][old]
+    old_days, new_days = stored.times // DAY, orders.times // DAY
+    apart = old_days[old] != new_days[new]
+    if apart.sum() > max(1, min(stored.size, orders.size) // 3):
+        return  # the numbers are reused
+    # The export with the order's start can only have the rest too if it has that day at all.
+    covered = np.where(
+        old_days[old] < new_days[new], np.isin(new_days[new], old_days), np.isin(old_days[old], new_days)
+    )
+    orders.times[new[apart & covered]] = stored.times[old[apart & covered]]
+
+
 def leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column) -> None:
+    _date_as_stored(stored, orders)
     kept = np.flatnonzero(lines.audit.kept)
     known = np.array([-1 if (item := stored.catalog.find(label)) is None else item for label in items.labels], np.int64)
     owners = _owners(stored)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from miner.catalog import fold
 from miner.readers.errors import OptionError
@@ -69,6 +69,15 @@ class Column:
             if key and cell:
                 seen[key.casefold()].add(cell.casefold())
         return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
+
+    def is_position_in(self, order: "Column | None") -> bool:
+        """It counts each order's lines: 1, 2, 3 or 10, 20, 30."""
+        if not order or self.distinct < 2 or len(self.filled) < 5 or not self.every("[0-9]{1,6}"):
+            return False
+        keys = [key for key, cell in zip(order.cells, self.cells, strict=True) if cell]
+        places = (place for _, run in groupby(keys) for place, _ in enumerate(run, 1))
+        step = int(self.filled[0])
+        return all(int(cell) == place * step for cell, place in zip(self.filled, places, strict=True))
 
     def is_constant_within(self, order: "Column") -> bool:
         """It has one value for each order, repeated on its lines or written only on the first."""

@@ -33,16 +33,34 @@ def from_json(database: Database, part: Part, limits: Limits, preview: bool) -> 
     layout = "array" if re.match(r"\[\s*\{", head) else "unstructured"
     records = f"read_json_objects({literal(part.path)}, format = '{layout}')"
     try:
-        [(shape,)] = database.rows(f"SELECT json_group_structure(json) FROM {records}")
+        [(shape, count)] = database.rows(f"SELECT json_group_structure(json), count(*) FROM {records}")
         structure = _as_text(orjson.loads(shape))
         if structure == "VARCHAR":
             raise InputError(f"{part.name} mixes JSON objects with other values. Each line must be one object.")
         values = f"json_transform(json, {literal(orjson.dumps(structure).decode())})"
         columns = f"unnest({values})" if isinstance(structure, dict) else f"{values} AS items"
-        table = _write(database, f"SELECT {columns} FROM {records}", part.name, limits, preview)
+        query = f"SELECT {columns} FROM {records}"
+        if count == 1 and (key := _wrapped(structure)):
+            query = f"SELECT unnest(entry) FROM (SELECT unnest({identifier(key)}) AS entry FROM ({query}))"
+        table = _write(database, query, part.name, limits, preview)
         return replace(table, cut=table.cut or part.cut)
     except duckdb.Error:
         raise _json_error(part, whole=layout == "array" or head.startswith("{\n")) from None
+
+
+def _wrapped(structure: Any) -> str | None:
+    """The key under which an API's answer lists its records, as in {"orders": [...]}."""
+
+    def lists(fields: Any) -> dict[str, Any]:
+        entries = fields.items() if isinstance(fields, dict) else ()
+        return {key: each[0] for key, each in entries if isinstance(each, list) and isinstance(each[0], dict)}
+
+    for key, entry in lists(structure).items():
+        has_lines = any(re.search("item|product|lines$", inner, re.I) for inner in lists(entry))
+        is_one_order = "order" in roles_named(structure.keys() - {key})
+        if len(structure) == 1 or (not is_one_order and (has_lines or "order" in roles_named(entry))):
+            return key
+    return None
 
 
 def _as_text(structure: Any) -> Any:

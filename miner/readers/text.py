@@ -21,6 +21,9 @@ _BINARY = re.compile("[\x01-\x08\x0e-\x19]")
 # Comments above the data, and the code fence that comes along when it is copied from a chat or a README.
 _PREAMBLE = re.compile(rb"\A((# |//|```)[^,;\t\r\n]*\r?\n)+")
 _FENCE = re.compile(rb"(?m)^```$")
+# As cp1252 these would be ³, ¹ or ¿ inside a word, and Ž, Š, ‡ or no character at all after a small letter.
+_POLISH = re.compile(rb"[a-z][\xb3\xb9\xbf][a-z]|\d ?z\xb3")
+_MAC_ACCENT = re.compile(rb"[a-z][\x87\x88\x8a\x8d-\x90\x9f]")
 _NOT_TABLES = {"%PDF": "a PDF", "<": "HTML or XML", "SQLite format": "a database", "{\\rtf": "a document"}
 
 
@@ -79,6 +82,11 @@ def decode(source: IO[bytes], part: Part, limits: Limits, count: Callable[[int],
 def _detect(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    if b"\0" not in sample:
+        if _POLISH.search(sample):
+            return "cp1250"
+        if _MAC_ACCENT.search(sample) and not re.search(rb"[\xe0-\xff]", sample):
+            return "mac-roman"
     # With all its encodings to choose from, the detector garbles short Western files.
     match = from_bytes(sample, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]).best()
     return match.encoding.replace("_", "-") if match else "cp1252"

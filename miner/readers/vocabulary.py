@@ -22,7 +22,10 @@ _ITEM = (
 )
 _LINE = "(line|lineitem|item|orderitem|orderline|row|product|position|ext|extended)"
 _NAME = "(name|title|description|desc|label|bezeichnung|naam|omschrijving|namn|navn)"
-_TAX = "((ex|excl|excluding|inc|incl|including|before|after)(tax|vat|gst)|ht|ttc|net|netto|brutto)?"
+_TAX = (
+    "((ex|excl|exkl|excluding|inc|incl|inkl|including|before|after|mit|ohne|con|sin)"
+    "(tax|vat|gst|mwst|ust|btw|iva|moms)|ht|ttc|net|netto|brutto)?"
+)
 _DATE = "(date|datum|fecha|data|dato|datetime|timestamp|day|dt|дата|日付|日期)"
 _CUSTOMER = "(customer|cust|client|member|user|buyer|household|shopper|kunden?|cliente|klant|loyalty(card)?)"
 
@@ -50,17 +53,21 @@ _PATTERNS = {
         "antall?|ilosc|maara|mnozstvi|количество|колво|数量|個数",
         f"units|count|pieces|pcs|(numberof|noof|num)(items|units)|{_ITEM}count|(sold|ordered|total)(quantity|qty)|"
         f"net(items|units)sold|uds|(?!.*(stock|hand|refund|return|min|max|pack|back))[a-z]+(quantity|qty)",
+        "(quantity|qty)(shipped|delivered|billed|bought)|(verkaufte|verkaufs|bestell|liefer)menge|"
+        "(quantite|qte)(vendue|commandee|facturee)|(cantidad|unidades)vendidas?|aantal(verkocht|stuks)",
     ],
     "price": [
         f"(unit|{_LINE}|selling|sales?|net|sold)price{_TAX}|price(per)?(unit|each|item|kg){_TAX}|price{_TAX}",
         f"(einzel|stuck|verkaufs|vk|e)?preis{_TAX}|vk|(prix|precio|preco|prezzo)(unitaire|unitario|unit)?{_TAX}|pu{_TAX}|"
         "valorunitario|(stuk|eenheids)?prijs|(a|enhets|stk)?pris|cena(jednostkowa)?(netto|brutto)?|hinta|pvp|цена|単価|单价",
-        "(retail|list|regular|product)price|unit(amount|value)|rate|each",
+        f"(preis|prijs)((pro|je|per)(stuck|stuk|einheit))?{_TAX}|"
+        f"(prixdevente|preciodeventa|precodevenda|verkoopprijs){_TAX}|(valor|vlr?)unit(ario)?|"
+        "(retail|list|regular|product)price|unit(amount|value)|rate|each|soldfor",
     ],
     "value": [
         f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto",
         f"{_LINE}(total|amount|value|revenue|subtotal)(price|amount)?{_TAX}|(ext|extended|line)price|utility",
-        f"(total)?(sales?|revenue|turnover)(amount|value|total)?{_TAX}|umsatz|erlos|omzet|ventas|ca{_TAX}|"
+        f"(total|product)?(sales?|revenue|turnover)(amount|value|total)?{_TAX}|umsatz|erlos|omzet|ventas|ca{_TAX}|"
         "chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal",
         f"{_LINE}?gross(sales?|revenue|amount|value|total)|brutto(umsatz|betrag)",
     ],
@@ -72,8 +79,8 @@ _PATTERNS = {
     ],
     "discount": [
         f"{_LINE}(total)?discounts?(amount|percent|percentage|pct|rate)?",
-        "(discounts?|disc|rabatt?|remise|descuento|desconto|sconto|korting)(amount|value|percent|percentage|pct|rate|"
-        "betrag|prozent)?",
+        "(discounts?|disc|rabatt?|remise|descuento|dto|desconto|sconto|korting)"
+        "(amount|value|percent|percentage|pct|rate|betrag|prozent)?",
     ],
     "cost": [
         "(unit|item|product|standard|purchase)?cost(price|perunit|peritem|each)?|(purchase|wholesale|buy|buying)price|"
@@ -97,7 +104,7 @@ _PATTERNS = {
     "store": [
         f"(store|shop|branch|outlet|location|site|filiale?|filialen|markt|magasin|tienda|loja|negozio|winkel|butik|sklep)"
         f"({_ID}|name|location)?",
-        f"(till|register|terminal|pos|kasse|kassen|kassa|caisse|caja|device)({_ID}|name)?",
+        f"(till|register|terminal|kasse|kassen|kassa|caisse|caja|device)({_ID}|name)?|pos(id|name|terminal)",
     ],
     "category": [
         f"({_ITEM}|pizza|main|sales)?(category|group|department|dept|family)(name)?|{_ITEM}(type|line)|kategorie|"
@@ -110,9 +117,14 @@ _PATTERNS = {
     "group": ["(sales)?channel|(customer)?segment", "brand|marke|marque|marca"],
 }
 _COMPILED = {role: [re.compile(each) for each in patterns] for role, patterns in _PATTERNS.items()}
+# An ERP names a field by its path, as in "Order Lines/Unit Price".
+_LINES_PATH = re.compile(r"^((order|invoice)[ _]?)?(lines?|line_ids|items)/", re.I)
 _MAIN_ROLE = {"code": "item", "name": "item", "total": "value"}
 
-TOTAL_ROW = r"((grand|sub|report|overall)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}"
+TOTAL_ROW = (
+    r"((grand|sub|sous|report|overall|order|eind|end|zwischen)[ -]?)?"
+    r"(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}|\S*\d (total|ergebnis)"
+)
 RATE = re.compile("%|percent|pct|rate|prozent", re.I)
 YES = "true|yes|y|x|t|wahr|ja|vrai|oui|✓"
 NO = r"|0+([.,]0*)?|false|no|n|f|falsch|nein|faux|non|\?|-|nan|na|null"
@@ -127,12 +139,13 @@ _KINDS = {
         rf"({_MONTH},? )?(\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d\d?日?|\d\d?[-/.] ?\d\d?[-/.] ?(\d\d){{1,2}}|"
         rf"\d\d?(st|nd|rd|th|\.| de)?[-/ ]?{_MONTH}[-/, ]*(de )?(\d\d){{1,2}}|"
         rf"{_MONTH} \d\d?(st|nd|rd|th)?,? (\S+ )?\d{{4}}|"
+        r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[-/]\d\d?[-/](\d\d){1,2}|"
         r"\d{8}(?=t\d))([t ,].*|z|[+-]\d\d:\d\d)?"
     ),
     "clock": rf"{_CLOCK} ?(z|[+-][\d:]+)?",
     "number": (
         r"[-−+(]? ?([a-z]{0,2}[$€£¥₹]|[a-z]{3} |kr\.? ?)? ?[-−(]?[.,]?\d[\d.,' ’]*(e[-+]?\d+)? ?"
-        r"([$€£¥₹%]|eur|usd|gbp|chf|kr\.?|zł|kč|kg)?[-)]?"
+        r"([$€£¥₹%]|eur|usd|gbp|chf|kr\.?|zł|kč|kg)?[-)]?|[$€£¥₹] ?-|- ?[$€£¥₹]"
     ),
     "flag": "true|false|wahr|falsch",
 }
@@ -152,7 +165,10 @@ def plain(name: str) -> str:
     ('unitprice', 'orderno', 'quantite')
     """
     name = unicodedata.normalize("NFKD", name.replace("#", " no").replace("°", "o")).casefold().replace("ł", "l")
-    name = re.sub(r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|utc|local)$", "", name[:200]) or name
+    name = (
+        re.sub(r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|cents|utc|local)$", "", name[:200])
+        or name
+    )
     return re.sub(r"[\W_]", "", name)
 
 
@@ -163,7 +179,7 @@ def rank(role: str, name: str) -> int | None:
 
 @lru_cache(maxsize=10_000)
 def _ranks(name: str) -> dict[str, int]:
-    name = plain(name)
+    name = plain(_LINES_PATH.sub("", name))
     found = (
         (role, place)
         for role, patterns in _COMPILED.items()
