@@ -29,12 +29,20 @@ class Case(NamedTuple):
     threads: int = 1
 
     def __str__(self) -> str:
-        return f"{self.data} {self.batch} x {self.window}, k = {self.k}"
+        return f"{self.data} {self.batch} x {self.window}, k = {self.k}" + f", {self.engine}" * (
+            self.engine != "closure"
+        )
 
 
 _CHAINSTORE = [Case("chainstore:1100000", 100_000, 6, 600), Case("chainstore:11000000", 100_000, 6, 600)]
 SUITES = {
-    "expected": [],
+    # The closure engine is checked against every expected file, and these as well.
+    "expected": [
+        Case("foodmart", 400, 5, engine="thuds"),
+        Case("mushroom", 800, 4, engine="thuds"),
+        Case("retail", 8800, 5, engine="thuds"),
+        Case("t10i4d100k", 10_000, 5, engine="thuds"),
+    ],
     "coarse": [
         Case("foodmart", 400, 5),
         Case("mushroom", 800, 4),

@@ -83,12 +83,15 @@ class Benchmark:
             (one, results), (two, _) = (best_time(self.data.replay(case._replace(threads=n))) for n in (1, 2))
             yield [str(case), *(f"{each * 1e3 / len(results):.0f}" for each in (one, two)), f"{one / two:.2f}"]
 
-    def expected(self, _: list[Case]) -> Table:
+    def expected(self, others: list[Case]) -> Table:
         """Check against `expected/NAME_kK_bBATCH_wWINDOW.txt.gz`, where the folder has such files."""
         yield ["Set-up", "Windows equal to the expected answers"]
-        for path in sorted(self.data.folder.glob("expected/*.txt.gz")) if self.data.folder else []:
-            name, k, batch, window = path.name.removesuffix(".txt.gz").rsplit("_", 3)
-            case = Case(name, int(batch[1:]), int(window[1:]), int(k[1:]))
+        folder = Path(self.data.folder or "", "expected")
+        names = sorted(path.name.removesuffix(".txt.gz").rsplit("_", 3) for path in folder.glob("*.txt.gz"))
+        for case in [
+            Case(name, int(batch[1:]), int(window[1:]), int(k[1:])) for name, k, batch, window in names
+        ] + others:
+            path = folder / f"{case.data}_k{case.k}_b{case.batch}_w{case.window}.txt.gz"
             windows = [text.splitlines()[1:] for text in gzip.decompress(path.read_bytes()).decode().split("#")[1:]]
             for lines, result in zip(windows, self.data.replay(case).results(0, len(windows)), strict=True):
                 rows = [(int(utility), tuple(sorted(items))) for utility, *items in map(str.split, lines)]
