@@ -51,10 +51,12 @@ class _Figures(Collector):
         yield _gauge("thuds_trouble", "1 for what holds all work up.", "kind", kinds)
         counts = dict(Run.objects.order_by().values_list("status").annotate(Count("pk")))
         yield _gauge("thuds_runs", "Runs.", "status", dict.fromkeys(Run.Status.values, 0) | counts)
-        yield _gauge("thuds_lag_baskets", "A stream's baskets that a run has yet to mine.", "run", feed.lags())
+        unfinished = list(Run.objects.filter(status__in=Run.UNFINISHED))
+        lags = feed.lags([run.pk for run in unfinished])
+        yield _gauge("thuds_lag_baskets", "A stream's baskets that a run has yet to mine.", "run", lags)
 
         times = SummaryMetricFamily("thuds_window_seconds", "Mining time of an unfinished run.", labels=["run"])
-        for run in Run.objects.filter(status__in=Run.UNFINISHED):
+        for run in unfinished:
             times.add_metric([str(run.pk)], run.next_window, run.mining_seconds)
         yield times
 

@@ -39,7 +39,6 @@ def serve(host: str, port: int, open_browser: bool) -> int:
                 f"Another thuds serve is using {settings.THUDS_HOME}. Stop it, or give this one its own THUDS_HOME."
             ) from None
     _migrate()
-    _remove_abandoned_uploads()
 
     url = f"http://{name}:{port}/"
     print(f"thudsweb is at {url}  (data in {settings.THUDS_HOME}; Ctrl+C stops it)", file=sys.stderr)
@@ -140,14 +139,6 @@ def _wait_for_migrations() -> None:
         if reason != said:
             log.info("Waiting for the database: %s", said := reason)
         time.sleep(0.5)
-
-
-def _remove_abandoned_uploads() -> None:
-    """A killed server leaves its temporary files. Recent ones may be another server's."""
-    for file in settings.THUDS_HOME.glob("tmp/*.upload*"):
-        with suppress(FileNotFoundError):
-            if time.time() - file.stat().st_mtime > 3600:
-                file.unlink()
 
 
 def _explain_accounts() -> None:

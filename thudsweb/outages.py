@@ -1,7 +1,8 @@
-"""A request that meets a full disk or a lost database gets plain words, not "Server error"."""
+"""A request that meets a full disk, a lost database or a deletion gets plain words, not "Server error"."""
 
 import logging
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
@@ -12,10 +13,18 @@ log = logging.getLogger(__name__)
 
 class OutageMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if (kind := conditions.outage(error)) is None:
+        if isinstance(error, ObjectDoesNotExist):
+            # Views look their object up first, so it was deleted in the middle of the request.
+            status, notice, headers = 404, "This has just been deleted.", {}
+        elif kind := conditions.outage(error):
+            status, notice, headers = (
+                507 if kind == "disk-full" else 503,
+                conditions.NOTICES[kind],
+                {"Retry-After": "5"},
+            )
+        else:
             return None
         log.warning("%s %r: %s", request.method, request.path, error)
-        notice, status, headers = conditions.NOTICES[kind], 507 if kind == "disk-full" else 503, {"Retry-After": "5"}
         if request.path_info.startswith("/api/"):
             return JsonResponse({"detail": notice}, status=status, headers=headers)
         return HttpResponse(notice, "text/plain; charset=utf-8", status=status, headers=headers)

@@ -1,6 +1,6 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
-from django.views.defaults import page_not_found
+from django.views.defaults import page_not_found, server_error
 
 from thudsweb import health
 from thudsweb.api import api
@@ -21,3 +21,9 @@ def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path_info.startswith("/api/"):
         return JsonResponse({"detail": "The API has no such path or id. /api/docs lists the paths."}, status=404)
     return page_not_found(request, exception)
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    if request.path_info.startswith("/api/"):
+        return JsonResponse({"detail": "The server met a fault of its own. Its log has the details."}, status=500)
+    return server_error(request)

@@ -1,6 +1,5 @@
 """One attempt at an import. It works in a folder of its own, and changes the dataset in one step or not at all."""
 
-import errno
 import logging
 import shutil
 import threading
@@ -16,6 +15,7 @@ from django.utils import timezone
 from miner import readers
 from miner.errors import Cancelled, InputError
 from miner.readers import Question, ReadOptions
+from thudsweb import disk
 from thudsweb.datasets import previews
 from thudsweb.datasets.labels import without_flags
 from thudsweb.datasets.models import LEFT_OUT, Dataset, Import, LedgerVersion
@@ -42,16 +42,16 @@ def run(job_id: str) -> None:
             raise InputError(GAVE_UP)
         with _Heartbeat(job) as heartbeat:
             _import(job, folder, heartbeat)
-    except (Cancelled, OperationalError, InterfaceError) as error:
-        # A cancelled import is owed nothing, and the sweep sends any other again once its lease has run out.
-        log.info("dataset=%s import interrupted: %s", dataset_id, type(error).__name__)
     except InputError as error:
         _stop(job, error)
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if disk.is_full(error):
             shutil.rmtree(folder, ignore_errors=True)
             later = timezone.now() + WAIT_FOR_DISK
             Import.objects.filter(pk=job_id).update(stage=DISK_FULL, attempts=job.attempts - 1, leased_until=later)
+        elif isinstance(error, Cancelled | OperationalError | InterfaceError):
+            # A cancelled import is owed nothing, and the sweep sends any other again once its lease has run out.
+            log.info("dataset=%s import interrupted: %s", dataset_id, type(error).__name__)
         elif _stop(job, InputError(previews.UNEXPECTED)):
             previews.log_fault(error, f"dataset={dataset_id} import")
     finally:

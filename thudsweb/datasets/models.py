@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,8 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
+
+from thudsweb.datasets import ledgers
 
 if TYPE_CHECKING:
     from miner.ledger import Ledger
@@ -122,7 +124,7 @@ class LedgerVersion(models.Model):
         return self.folder / LEFT_OUT
 
     def open(self) -> "Ledger":
-        return _load(self.folder)
+        return ledgers.load(self.folder)
 
 
 class Upload(models.Model):
@@ -163,19 +165,10 @@ def dataset_folder(dataset_id: uuid.UUID) -> Path:
     return Path(settings.THUDS_HOME) / "datasets" / str(dataset_id)
 
 
-@lru_cache(maxsize=8)
-def _load(folder: Path) -> "Ledger":
-    from miner.ledger import Ledger
-
-    return Ledger.load(folder)
-
-
 @receiver(post_delete, sender=Dataset)
 @receiver(post_delete, sender=LedgerVersion)
 @receiver(post_delete, sender=Import)
 def _remove_folder(instance: Dataset | LedgerVersion | Import, **_: Any) -> None:
-    if isinstance(instance, LedgerVersion):
-        transaction.on_commit(_load.cache_clear)
     transaction.on_commit(partial(shutil.rmtree, instance.folder, ignore_errors=True))
 
 

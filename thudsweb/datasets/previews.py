@@ -7,6 +7,7 @@ from typing import Any
 
 from miner import readers
 from miner.readers import Preview, ReadOptions
+from thudsweb import disk
 from thudsweb.datasets.models import Upload
 from thudsweb.datasets.receiving import Received
 from thudsweb.datasets.scratch import scratch_folder
@@ -35,6 +36,8 @@ def look(files: Sequence[Received], options: dict[str, Any]) -> Preview:
         with scratch_folder() as folder:
             return readers.preview(sales, chosen, lookups=lookups, scratch=folder)
     except Exception as error:
+        if disk.is_full(error):
+            raise
         log_fault(error, "A preview")
         return Preview(chosen, error=UNEXPECTED)
 

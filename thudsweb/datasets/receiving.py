@@ -1,6 +1,5 @@
 """Taking the files and the reading options out of a multipart request."""
 
-import errno
 import os
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParserError
-from ninja.errors import HttpError
 
 from miner.errors import InputError
 from miner.readers import LIST_ROLES, OptionError, ReadOptions
@@ -46,19 +44,14 @@ class Delivery(NamedTuple):
 @contextmanager
 def receive(request: HttpRequest) -> Iterator[Delivery]:
     """The files are gone when the block ends, unless they have been moved."""
-    try:
-        with scratch_folder() as folder:
-            handler = _Handler(folder)
-            request.upload_handlers = [handler]
-            fields = _fields(request)
-            if not handler.files:
-                raise InputError("No file was sent. Send a multipart form with the file in the field `file`.")
-            title, review = fields.pop("title", ""), fields.pop("review", False)
-            yield Delivery(handler.files, ReadOptions.from_dict(fields).to_dict(), title, review)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise HttpError(507, "The server's disk is full, so nothing was stored.") from error
-        raise
+    with scratch_folder() as folder:
+        handler = _Handler(folder)
+        request.upload_handlers = [handler]
+        fields = _fields(request)
+        if not handler.files:
+            raise InputError("No file was sent. Send a multipart form with the file in the field `file`.")
+        title, review = fields.pop("title", ""), fields.pop("review", False)
+        yield Delivery(handler.files, ReadOptions.from_dict(fields).to_dict(), title, review)
 
 
 def _fields(request: HttpRequest) -> dict[str, Any]:

@@ -20,8 +20,8 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def remove_abandoned() -> None:
-    """A killed process leaves its folder behind, with somebody's file in it."""
-    for folder in Path(settings.FILE_UPLOAD_TEMP_DIR).glob(f"{PREFIX}*"):
-        with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)
+    """A killed process leaves its folder behind, or Django's `*.upload*` file, with somebody's data in it."""
+    for path in Path(settings.FILE_UPLOAD_TEMP_DIR).glob("*upload*"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                (shutil.rmtree if path.is_dir() else Path.unlink)(path)

@@ -107,8 +107,9 @@ def discard_uploads(dataset: Dataset) -> None:
 def rename(dataset: Dataset, name: str) -> None:
     if not _tidy(name):
         raise InputError("A dataset needs a name.")
-    dataset.name = _tidy(name)
-    dataset.save(update_fields=["name"])
+    with _locked(dataset):
+        dataset.name = _tidy(name)
+        dataset.save(update_fields=["name"])
 
 
 def delete(dataset: Dataset) -> None:

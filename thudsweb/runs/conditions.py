@@ -1,6 +1,5 @@
 """What can hold work up: no worker, no Redis, no room on the disk."""
 
-import errno
 import logging
 import shutil
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from redis import RedisError
 
+from thudsweb import disk
 from thudsweb.runs.models import Worker
 
 log = logging.getLogger(__name__)
@@ -45,12 +45,7 @@ def disk_is_low() -> bool:
 
 def outage(error: BaseException) -> str | None:
     """The key in NOTICES of the passing fault that this error shows, if it shows one."""
-    cause = error.__cause__
-    if (
-        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(cause, "sqlstate", None) == "53100"
-    ):
+    if disk.is_full(error):
         # The web process may not see this disk, which could be the database server's.
         with suppress(RedisError):
             caches["shared"].set(_FULL_KEY, True, _FULL_SECONDS)

@@ -41,6 +41,8 @@ def advance(range_id: int, ticket: int, send: Send) -> None:
         except LeaseLost:
             raise
         except Exception as error:
+            # A run whose data was deleted under it has lost its lease, and its error is no fault.
+            lease.keep(lease.run.compiling)
             lease.fail(_explain(error, lease))
             return
         if lease.range.next != lease.range.stop:

@@ -65,6 +65,8 @@ def start(
             raise QueryError("with_items", f"this data has no item {unknown[0]!r}")
         run.total_windows = replay.schedule.windows
     with transaction.atomic():
+        # The lock keeps the dataset from being deleted before the run is committed.
+        Dataset.objects.select_for_update(no_key=True).only("pk").get(pk=dataset.pk)
         run.save()
         if dataset.is_stream:
             feed.attach(run.pk, dataset, query)

@@ -1,12 +1,10 @@
 """Where a run's windows come from: a stored log or a stream. Nothing here is lost if it is thrown away."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
-import orjson
-
 from miner.query import Query
+from thudsweb.datasets import ledgers
 from thudsweb.datasets.models import LedgerVersion
 from thudsweb.runs.models import Run
 from thudsweb.streams import feed
@@ -18,14 +16,7 @@ if TYPE_CHECKING:
 
 
 def basket_log(version: LedgerVersion, query: Query) -> "BasketLog":
-    """The baskets that a query mines. Filtering is slow on large data, so queries that select alike share them."""
-    selection = {name: getattr(query, name) for name in ("measure", "where", "roll_up", "without_orders")}
-    return _select(version, orjson.dumps(selection))
-
-
-@lru_cache(maxsize=4)
-def _select(version: LedgerVersion, selection: bytes) -> "BasketLog":
-    return version.open().select(Query.from_dict(orjson.loads(selection)))
+    return ledgers.select(version.folder, query)
 
 
 def replay(run: Run) -> "Replay":

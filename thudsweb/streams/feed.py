@@ -14,6 +14,7 @@ from miner.catalog import Catalog
 from miner.errors import InputError, QueryError
 from miner.ledger import BasketLog, Ledger
 from miner.query import Query
+from miner.spans import DAY
 from thudsweb.datasets.models import Dataset
 from thudsweb.streams import catalogue, chunks, simulation
 from thudsweb.streams.calendar import shop_times
@@ -39,6 +40,7 @@ __all__ = [
 ]
 
 MAX_WINDOW_BASKETS = 10_000_000
+MAX_WINDOW_YEARS = 100
 # A new run starts between one and two times this many windows back, so runs started together share their numbers.
 SIMULATED_HISTORY, PUSHED_HISTORY = 20, 500
 _SHORTEST_WAIT = 0.05
@@ -145,6 +147,8 @@ def attach(run_id: UUID | str, dataset: Dataset, query: Query) -> None:
 
 def _check(cuts: Cuts, query: Query) -> None:
     stream, catalog = cuts.stream, _sample(cuts.stream, query).catalog
+    if (span := query.span) and span.start(query.window) - span.start(0) > MAX_WINDOW_YEARS * 366 * DAY:
+        raise QueryError("batch", f"a stream's window can span {MAX_WINDOW_YEARS} years; choose a shorter one")
     if not isinstance(cuts, ClockCuts):
         first = cuts.oldest()
         if cuts.edge(first + query.window) - cuts.edge(first) > MAX_WINDOW_BASKETS:
@@ -153,7 +157,7 @@ def _check(cuts: Cuts, query: Query) -> None:
             )
     if not stream.simulated:
         return
-    if (span := query.span) and span.start(1) - span.start(0) < 3_600:
+    if span and span.start(1) - span.start(0) < 3_600:
         raise QueryError("batch", "the simulated shop sells 100 baskets an hour, so give a span of 1h or more")
     for setting in ("with_items", "without_items"):
         if unknown := [label for label in getattr(query, setting) if catalog.find(label) is None]:
@@ -213,5 +217,6 @@ def lag(run_id: UUID | str) -> int:
     return Progress(tap.stream, tap).lag().baskets
 
 
-def lags() -> dict[UUID, int]:
-    return {tap.pk: Progress(tap.stream, tap).lag().baskets for tap in Tap.objects.select_related("stream")}
+def lags(run_ids: list[UUID]) -> dict[UUID, int]:
+    taps = Tap.objects.select_related("stream").filter(pk__in=run_ids)
+    return {tap.pk: Progress(tap.stream, tap).lag().baskets for tap in taps}

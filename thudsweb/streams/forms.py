@@ -1,5 +1,6 @@
 """The settings of a new stream. The page and the API are both checked here; a blank field takes its default."""
 
+import re
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -12,6 +13,12 @@ MAX_RATE = 1_000_000
 
 
 class _StreamForm(forms.Form):
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if re.search(r"[\ud800-\udfff]", name):
+            raise forms.ValidationError("It holds a character that is not text.")
+        return name
+
     def clean(self) -> dict[str, Any]:
         for name, value in self.cleaned_data.items():
             if value in (None, ""):

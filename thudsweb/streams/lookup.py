@@ -18,12 +18,12 @@ def owned_stream(request: HttpRequest, dataset_id: UUID) -> Stream:
 
 def writable_stream(request: HttpRequest, dataset_id: UUID) -> Stream:
     """The stream, for the holder of its token or for its owner. A wrong token is refused even on loopback."""
-    stream = Stream.objects.get(dataset=dataset_id)
+    stream = Stream.objects.select_related("dataset").get(dataset=dataset_id)
     token = request.headers.get("Authorization", "").partition(" ")[2].strip()
     if token and not token.startswith(TOKEN_PREFIX):
         allowed = compare_digest(token.encode(), stream.token.encode())
     else:
-        allowed = stream.dataset.owner == request.user
+        allowed = stream.dataset.owner_id == request.user.pk
     if not allowed:
         raise Stream.DoesNotExist
     return stream

@@ -76,6 +76,8 @@ def _round_down(count: int) -> int:
     return 10 ** (len(str(count)) - 1)
 
 
+@transaction.atomic
 def replace_token(stream: Stream) -> None:
+    Stream.locked(stream.dataset_id)
     stream.token = new_token()
     stream.save(update_fields=["token"])

@@ -4,10 +4,13 @@ import errno
 import os
 from datetime import timedelta
 
+import duckdb
 import pytest
+from django.core.cache import cache
 from django.db.models import F
 
 from miner import readers
+from miner.readers import database
 from miner.simulate import Shop
 from tests.deployment import until
 from tests.exports import MARCH
@@ -78,6 +81,29 @@ def test_a_full_disk_is_shown_and_waited_out(api, queued, after_reading):
     assert api.get(queued)["total"] == 31.5
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        duckdb.IOException(f'IO Error: Could not write file "part1": {os.strerror(errno.ENOSPC)}'),
+        duckdb.OutOfMemoryException("failed to offload data block.\nThis limit was set by 'max_temp_directory_size'"),
+    ],
+)
+def test_a_disk_that_fills_under_the_reader_is_not_blamed_on_the_file(api, queued, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    with monkeypatch.context() as full:
+        full.setattr(database.Database, "rows", fail)
+        full.setattr(database.Database, "create", fail)
+        api.work_off()
+        assert api.get(queued)["progress"]["stage"] == importer.DISK_FULL
+        refused = api.send({"march.csv": MARCH})
+        assert (refused.status_code, Dataset.objects.count()) == (507, 1)
+    cache.clear()
+    sweep_later(api)
+    assert api.get(queued)["total"] == 31.5
+
+
 def test_a_missing_worker_is_shown(api, queued):
     Import.objects.update(leased_until=F("leased_until") - timedelta(minutes=1))
     assert "No worker" in api.client.get(queued["url"]).text
@@ -129,6 +155,8 @@ def test_what_a_killed_web_process_was_receiving_is_removed_later(api, settings)
     left, arriving = (settings.FILE_UPLOAD_TEMP_DIR / name for name in ("upload-left", "upload-arriving"))
     left.mkdir()
     arriving.mkdir()
-    os.utime(left, (0, 0))
+    (spooled := settings.FILE_UPLOAD_TEMP_DIR / "tmp1.upload.csv").touch()
+    for old in (left, spooled):
+        os.utime(old, (0, 0))
     tasks.recover()
     assert list(settings.FILE_UPLOAD_TEMP_DIR.iterdir()) == [arriving]

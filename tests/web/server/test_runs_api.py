@@ -169,3 +169,10 @@ def test_listing_takes_the_same_queries_for_any_number_of_runs(local_client, pos
         post("/api/runs", dataset=str(dataset.pk))
     with django_assert_num_queries(2):
         assert len(local_client.get("/api/runs").json()["runs"]) == 5
+
+
+def test_a_fault_in_the_api_is_answered_in_json(local_client, run, monkeypatch):
+    monkeypatch.setattr(windows, "page", None)
+    local_client.raise_request_exception = False
+    response = local_client.get(f"{run}/windows")
+    assert (response.status_code, list(response.json())) == (500, ["detail"])

@@ -148,7 +148,7 @@ def test_senders_wait_for_a_working_run_that_lags_but_not_for_a_paused_one(pushe
     assert stream.send(B).status_code == 429
     feed.stored(run, 9)
     stream.push(B)
-    assert feed.lags() == {run: 0}
+    assert feed.lags([run]) == {run: 0}
 
 
 def test_a_push_takes_the_same_queries_whatever_its_size(pushed, django_assert_max_num_queries):
@@ -175,3 +175,24 @@ def test_a_push_takes_the_same_queries_whatever_its_size(pushed, django_assert_m
 def test_an_impossible_setting_is_named(local_client, settings, field):
     response = local_client.post("/api/streams", settings, "application/json")
     assert (response.status_code, response.json()["field"]) == (422, field), response.content
+
+
+def test_a_window_that_could_never_close_is_refused(pushed, local_client):
+    stream = pushed()
+    response = local_client.post(
+        "/api/runs", {"dataset": stream.id, "batch": "999mo", "window": 99}, "application/json"
+    )
+    assert (response.status_code, response.json()["field"]) == (422, "batch")
+    assert stream.state()["runs"] == []
+
+
+def test_a_name_that_is_not_text_is_refused(local_client):
+    response = local_client.post("/api/streams", {"kind": "pushed", "name": "\ud800"}, "application/json")
+    assert (response.status_code, response.json()["field"]) == (422, "name")
+
+
+def test_a_run_that_has_ended_reports_no_lag_to_prometheus(pushed, local_client):
+    run = local_client.post("/api/runs", {"dataset": pushed().id, "batch": 1}, "application/json").json()["id"]
+    assert f'thuds_lag_baskets{{run="{run}"}}' in local_client.get("/metrics").text
+    local_client.post(f"/api/runs/{run}/cancel")
+    assert run not in local_client.get("/metrics").text

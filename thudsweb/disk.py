@@ -1,0 +1,12 @@
+"""Knowing a full disk, whichever library met it."""
+
+import errno
+
+
+def is_full(error: BaseException) -> bool:
+    cause = error.__cause__
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == "53100"
+    )
