@@ -19,6 +19,10 @@ def number(value: Amount) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,f}"
 
 
+def ratio(value: float) -> str:
+    return f"{value:,.1f}" if value < 100_000 else f"{value:.0e}"
+
+
 def count(size: int, noun: str) -> str:
     return f"{size:,} {noun}{'' if size == 1 else 's'}"
 
@@ -47,7 +51,7 @@ def cells(itemset: Itemset) -> tuple[str, ...]:
         number(itemset.utility),
         "" if share is None else f"{share:.1%}",
         f"{itemset.baskets:,}",
-        "" if len(itemset.items) == 1 else f"{lift:,.1f}" if lift < 1e5 else f"{lift:.0e}",
+        "" if len(itemset.items) == 1 else ratio(lift),
         f"{itemset.largest_order_share:.0%}",
         f"{change} {abs(itemset.rank - (itemset.previous_rank or 0))}" if change in ("up", "down") else change,
         " + ".join(map(labelled, itemset.items, itemset.names)),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from miner import display
 from miner.amounts import Amount
 
 _LISTED, _LETTERS = 12, 120
@@ -25,7 +26,7 @@ def percent(share: float | None) -> str:
 
 
 def lift(ratio: float | None) -> str:
-    return "–" if ratio is None else f"{ratio:,.1f}" if ratio < 100_000 else f"{ratio:.0e}"
+    return "–" if ratio is None else display.ratio(ratio)
 
 
 def listed(names: Sequence[str]) -> str:
