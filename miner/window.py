@@ -106,13 +106,14 @@ class Window:
         baskets, lines = self.size + added.size, high - low + len(added.items)
         if self._first + baskets < len(self._buffer.starts) and low + lines <= len(old_items):
             return
-        # A third to spare lets several slides pass before the lines move to the front again.
-        batches_to_come = min(self.capacity / (len(self.batches) + 1), 8)
+        # Room to spare lets several small slides pass before the lines move to the front again.
+        least = 1.2 if self.follows else 1.0
+        growth = (least + 0.1) * min(self.capacity / (len(self.batches) + 1), 8)
         new_starts, new_items, new_values = self._buffer
-        if baskets * 1.2 >= len(new_starts):
-            new_starts = np.empty(int(baskets * batches_to_come * 1.35) + 1, np.int64)
-        if lines * 1.2 > len(new_items):
-            room = int(lines * batches_to_come * 1.35)
+        if baskets * least >= len(new_starts):
+            new_starts = np.empty(int(baskets * growth) + 1, np.int64)
+        if lines * least > len(new_items):
+            room = int(lines * growth)
             new_items, new_values = np.empty(room, np.int32), np.empty(room, np.int64)
         new_starts[: len(starts)] = starts - low
         new_items[: high - low], new_values[: high - low] = old_items[low:high], old_values[low:high]
