@@ -19,6 +19,7 @@ class Casting:
         self.given = given
         self.joined = joined
         self.notes: list[str] = []
+        self.late_discount: str | None = None  # a column that the sample shows no discount in
         # A unit price from a lookup table may stand in for the values that the shape has.
         self.roles: dict[str, Any] = {
             role: name for role, name in settled.items() if role != "value" or not given.price

@@ -6,7 +6,9 @@ from statistics import median
 
 from miner.readers.casting import Casting
 from miner.readers.layout import SAMPLE_ROWS
-from miner.readers.sample import Column
+from miner.readers.lines import Lines
+from miner.readers.options import ReadOptions
+from miner.readers.sample import Column, Sample
 from miner.readers.vocabulary import RATE, named, plain, rank
 
 _FEW_LINES = 20
@@ -30,13 +32,38 @@ def guess_money(cast: Casting, shape: str) -> None:
         _point_out_quantity(cast)
     # Other values have had their discount taken off already.
     if price or (value and re.search("gross|brutto", plain(value.name))):
-        cast.settle("discount", (column for column in cast.named("discount") if _is_line_discount(cast, column)))
-        if cast.is_open("discount"):
-            _point_out_discount(cast)
+        _discount(cast, shape)
     if not (cast["cost"] or cast["profit"] or (value and rank("profit", value.name) is not None)):
         cast.settle("profit", (each for each in _per_line(cast, "profit") if "%" not in each.name + each.filled[0]))
         if not cast["profit"]:
             cast.settle("cost", _amounts(cast, "cost"))
+
+
+def judge_late_discount(lines: Lines, name: str) -> None:
+    """Decide as the sample would have, from the lines around the column's first discount."""
+    if not (given := lines.column(name).matches(".*[1-9].*")).any():
+        return
+    first = max(int(given.argmax()) - _FEW_LINES, 0)
+    order = lines.mapping.order or ()
+    cells = {each: lines.column(each) for each in (*order, name)}
+    sample = Sample.of({each: part.texts()[part.codes[first:][:SAMPLE_ROWS]].tolist() for each, part in cells.items()})
+    cast = Casting(sample, ReadOptions(order=order), {}, {})
+    _discount(cast, "lines")
+    lines.decide(discount=cast.roles.get("discount", ""))
+    lines.notes += cast.notes
+
+
+def _discount(cast: Casting, shape: str) -> None:
+    names = named("discount", cast.sample)
+    unused = [name for name in names if not cast.sample[name].some("[1-9]") and name not in cast.joined]
+    may_come = unused if shape == "lines" and unused and len(cast.sample[unused[0]].cells) > SAMPLE_ROWS / 2 else []
+    shown = (column for column in cast.named("discount") if column.name not in may_come)
+    cast.settle("discount", (column for column in shown if _is_line_discount(cast, column)))
+    if not cast.is_open("discount"):
+        return
+    cast.late_discount = next(iter(may_come), None)
+    if not may_come and (left := [name for name in names if cast.sample[name].some("[1-9]")]):
+        cast.notes.append(f"{left[0]} is not taken off. If it is each line's own, give it as --discount.")
 
 
 def _amounts(cast: Casting, sign: str) -> list[Column]:
@@ -108,14 +135,6 @@ def _unnamed_amounts(cast: Casting) -> None:
     cast.settle("quantity", counts)
     if not cast["value"]:
         cast.settle("price", (column for column in unnamed if column.kinds["number"]))
-
-
-def _point_out_discount(cast: Casting) -> None:
-    for name in named("discount", cast.sample):
-        # A long file's first discount may come after the sample.
-        if cast.sample[name].some("[1-9]") or len(cast.sample[name].cells) > SAMPLE_ROWS / 2:
-            cast.notes.append(f"{name} is not taken off. If it is each line's own, give it as --discount.")
-            return
 
 
 def _point_out_quantity(cast: Casting) -> None:

@@ -17,6 +17,7 @@ from miner.readers.errors import Question
 from miner.readers.files import Unpacker
 from miner.readers.grouping import group_lines
 from miner.readers.guess import check_complete, guess_item, guess_mapping
+from miner.readers.guess_amounts import judge_late_discount
 from miner.readers.labels import catalog_of, folded, item_spellings
 from miner.readers.lines import Lines, mapped_columns, set_aside_other_rows
 from miner.readers.lookups import Lookups
@@ -74,6 +75,7 @@ class Import:
         cast = self._casting(self.options)
         self.mapping = guess_mapping(cast, self.shape.shape)
         self.notes += cast.notes
+        self._late_discount = cast.late_discount
         check_complete(self.mapping, self.sample, self.table.name)
 
     def _casting(self, given: ReadOptions) -> Casting:
@@ -108,12 +110,14 @@ class Import:
     def finish(self, onto: Ledger | None = None, left_out: Path | None = None) -> Reading:
         self.progress(0.15, "Reading lines")
         stores = named("store", self.sample)[:2] if self.shape.shape == "lines" else []
-        names = list(dict.fromkeys(mapped_columns(self.mapping) + stores))
+        names = list(dict.fromkeys(mapped_columns(self.mapping) + stores + [*filter(None, [self._late_discount])]))
         loaded = self.shape.load(self.database, list(dict.fromkeys(map(self.lookups.source, names))))
         if not (size := len(next(iter(loaded.cells.values())).codes)):
             raise InputError(f"{self.table.name} has no items in it.")
         audit = Audit(self.table, loaded.records, size, self.options.skip_unreadable)
         lines = Lines(loaded.cells, self.options, self.mapping, self.lookups, audit, self.notes)
+        if self._late_discount:
+            judge_late_discount(lines, self._late_discount)
         not_money = set_aside_other_rows(lines)
         for name in names:
             lines.column(name)

@@ -168,6 +168,10 @@ def test_a_discount_on_orders_of_one_line(load):
     assert baskets(load("order,item,price,discount amount\n1,tea,5,2\n")) == [{"tea": 3}]
 
 
-def test_a_discount_that_first_comes_late_is_pointed_out(load):
-    text = table("order,item,price,discount", "{order},{item},5,", count=600)
-    assert noted(load(text + "601,tea,5,2\n"), "discount is not taken off")
+@pytest.mark.parametrize("nothing", ["", "0.00"])
+def test_a_discount_that_first_comes_late_is_judged_there(load, nothing):
+    text = table("order,item,price,discount amount", "{order},{item},5," + nothing, count=600)
+    assert baskets(load(text + "601,tea,5,1\n601,mug,5,2\n"))[-1] == {"tea": 4, "mug": 3}
+    whole_order = load(text + "601,tea,5,2\n601,mug,5,2\n")
+    assert baskets(whole_order)[-1] == {"tea": 5, "mug": 5}
+    assert noted(whole_order, "discount amount is not taken off")
