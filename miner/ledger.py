@@ -74,17 +74,21 @@ class Ledger:
             items, labels = _named(self.columns, query.roll_up, "roll_up", "kept column")
             catalog = Catalog(labels)
         lines = Baskets(self.starts, items, values)
-        if not (query.where or query.without_orders or query.roll_up or self._repeats_items()):
+        filters, merges = query.where or query.without_orders, query.roll_up or self._repeats_items()
+        if not (filters or merges):
             return BasketLog(lines, catalog, scale, self.times, self.orders)
 
-        kept = self._kept_lines(query)
-        merged = Baskets.from_lines(self.size, lines.owners()[kept], items[kept], values[kept])
-        lengths = np.diff(merged.starts)
+        if filters:
+            kept = self._kept_lines(query)
+            lines = Baskets(self.starts - np.flatnonzero(~kept).searchsorted(self.starts), items[kept], values[kept])
+        if merges:
+            lines = Baskets.from_lines(self.size, lines.owners(), lines.items, lines.values)
+        lengths = np.diff(lines.starts)
         left = np.flatnonzero(lengths)
         if not len(left):
             raise QueryError("where" if query.where else "without_orders", "leaves no baskets")
         times = None if self.times is None else self.times[left]
-        return BasketLog(merged._replace(starts=offsets(lengths[left])), catalog, scale, times, self._orders(left))
+        return BasketLog(lines._replace(starts=offsets(lengths[left])), catalog, scale, times, self._orders(left))
 
     def _repeats_items(self) -> bool:
         if not self.columns:
@@ -104,7 +108,7 @@ class Ledger:
                 raise QueryError("where", f"no line has {unknown[0]!r} as its {name}")
             kept &= np.isin(spellings, [fold(value) for value in wanted])[codes]
         if query.without_orders:
-            orders = self._orders(np.arange(self.size))
+            orders = self._orders(np.arange(self.size)) if self.orders is None else self.orders
             excluded = np.isin(orders, [order.encode() for order in query.without_orders])
             if unknown := sorted(set(query.without_orders) - {order.decode() for order in orders[excluded]}):
                 raise QueryError("without_orders", f"there is no order {unknown[0]!r}")
