@@ -59,6 +59,7 @@ def measure(file: Path, viewers: int, seconds: float) -> Iterator[Row]:
         {"k": 100, "batch": ledger.size // 10, "window": 5},
         {"k": 100, "batch": ledger.size // 100, "window": 20},
         {"k": 20, "batch": max(ledger.size // 4000, 1), "window": 4},
+        {"k": 300, "batch": max(ledger.size // 4000, 1), "window": 800},
     ]
     yield "`thuds --help`", f"{help_seconds():.2f} s", "0.3 s"
     for mode, workers in (("one process", None), ("Redis and PostgreSQL", 1)):
@@ -73,7 +74,7 @@ def measure(file: Path, viewers: int, seconds: float) -> Iterator[Row]:
             result = f"{statistics.quantiles(delays, n=20)[-1] * 1000:.0f} ms, of {len(delays):,} pushes"
             yield f"Mined to viewer, p95, {viewers} viewers, {mode}", result, "250 ms"
             if workers:
-                yield two_workers(server, dataset, long_job(ledger, seconds))
+                yield from two_workers(server, dataset, ledger, seconds)
             else:
                 yield "First page after `thuds serve`", f"{first_page_seconds(server):.2f} s", "3 s"
 
@@ -118,21 +119,26 @@ def web_seconds(server: Deployment, dataset: str, job: Settings) -> float:
     return time.perf_counter() - started
 
 
-def long_job(ledger: Ledger, seconds: float) -> Settings:
+def long_job(ledger: Ledger, engine: str, seconds: float) -> Settings:
     """A window of a fifth of the data, in slides fine enough that the library takes at least this long."""
+    warm_up(engine)
     for batches in (50, 100, 200, 400, 800, 1600, 3200, 6400):
-        job = {"k": 300, "batch": max(ledger.size // batches, 1), "window": batches // 5}
+        job = {"k": 300, "batch": max(ledger.size // batches, 1), "window": batches // 5, "engine": engine}
         if library_seconds(ledger, job, 40)[0] / 40 * batches * 0.8 > seconds:
             break
     return job
 
 
-def two_workers(server: Deployment, dataset: str, job: Settings) -> Row:
-    one = web_seconds(server, dataset, job)
+def two_workers(server: Deployment, dataset: str, ledger: Ledger, seconds: float) -> Iterator[Row]:
+    """T-HUDS gives a run of slow windows. The closure engine's are so quick that storing them is much of the work."""
+    jobs = [long_job(ledger, engine, seconds) for engine in ("thuds", "closure")]
+    alone = [web_seconds(server, dataset, job) for job in jobs]
     server.add_worker()
     time.sleep(4)  # it loads its kernels
-    two = web_seconds(server, dataset, job)
-    return "Two workers against one, a process each", f"{one / two:.2f} x ({one:.1f} s, {two:.1f} s)", "1.6 x"
+    for job, one in zip(jobs, alone, strict=True):
+        two, windows = web_seconds(server, dataset, job), ledger.size // job["batch"] - job["window"] + 1
+        title = f"Two workers against one, {job['engine']}, about {windows:,} windows"
+        yield title, f"{one / two:.2f} x ({one:.1f} s, {two:.1f} s)", "1.6 x"
 
 
 def mined_to_viewer(server: Deployment, dataset: str, ledger: Ledger, viewers: int, seconds: float) -> list[float]:

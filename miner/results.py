@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from hashlib import blake2b
 from itertools import repeat
 from typing import Any
 
@@ -92,6 +93,21 @@ class WindowResult:
             for row, utility, parts in zip(window["itemsets"], self.rows.utilities, self.rows.parts, strict=True):
                 row.update(utility=utility, parts=list(parts))
         return window
+
+    def outline(self, count: int) -> dict[str, Any]:
+        """Like `to_dict`, but with only the items, names and utility of the first rows, so its cost is not k's."""
+        rows = Rows(self.ranking.head(count), self.catalog, self.scale, self.total)
+        columns = zip(rows.items, rows.names, rows.utilities, strict=True)
+        leaders = [{"items": items, "names": names, "utility": utility} for items, names, utility in columns]
+        return self._heading() | {"itemsets": leaders}
+
+    def digest(self) -> str:
+        """The same for equal answers on the same data, whatever the engine."""
+        ranking, labels = self.ranking, self.catalog.labels
+        answer = blake2b(orjson.dumps([labels[item] for item in ranking.items.tolist()]), digest_size=8)
+        for column in (ranking.starts, ranking.utilities, ranking.baskets):
+            answer.update(column.tobytes())
+        return answer.hexdigest()
 
     def _with_rows(self, opening: bytes) -> bytes:
         from miner.serialize import rankings_json  # loads numba

@@ -33,6 +33,11 @@ class Ranking(NamedTuple):
         none = np.zeros(0, np.int64)
         return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), none, none, none, none, np.zeros(0), none)
 
+    def head(self, count: int) -> "Ranking":
+        starts, items, parts, *by_row = self
+        starts = starts[: count + 1]
+        return Ranking(starts, items[: starts[-1]], parts[: starts[-1]], *(column[:count] for column in by_row))
+
 
 class Rows:
     """A ranking's columns. Each is made when it is first read, because most callers read two or three."""

@@ -8,8 +8,6 @@ from datetime import date, datetime, timedelta
 from hashlib import blake2b
 from typing import Any, Literal, TypeVar
 
-import orjson
-
 Summary = Mapping[str, Any]
 Figure = dict[str, Any]
 T = TypeVar("T")
@@ -39,15 +37,12 @@ _COPIED = ("window", "baskets", "start", "end", "partial", "complete", "start_fr
 
 
 def summarize(window: Mapping[str, Any]) -> dict[str, Any]:
-    """What the charts need of a `WindowResult.to_dict()`, in a size that grows with neither k nor the itemsets.
+    """What the charts need of a window's dict or outline, in a size that grows with neither k nor the itemsets.
 
     `top` holds the leading rows as [key, label, utility]; a key is the same for the same items in any window.
-    `digest` is the same for equal answers.
     """
     threshold = window["threshold"]
-    answer = orjson.dumps([(row["items"], row["utility"], row["baskets"]) for row in window["itemsets"]], default=str)
     return {name: window[name] for name in _COPIED} | {
-        "digest": blake2b(answer, digest_size=8).hexdigest(),
         "seconds": window["seconds"],
         "phases": window["phases"],
         "threshold": None if threshold is None else float(threshold),

@@ -106,3 +106,20 @@ def test_csv_has_a_line_for_each_itemset_and_for_each_empty_window():
     assert tuple(full) == COLUMNS
     assert (empty["window"], empty["rank"], empty["window_total"], empty["complete"]) == ("0", "", "-1.0", "True")
     assert (full["items"], full["utility"], full["parts"]) == ('\'=1+1 + b,"c"', "3.5", "1.5 + 2")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_outline_holds_the_first_rows(seed):
+    for result in random_windows(seed):
+        rows = [{"items": row.items, "names": row.names, "utility": row.utility} for row in result.itemsets]
+        assert [result.outline(count)["itemsets"] for count in (0, 2, 100)] == [[], rows[:2], rows]
+
+
+def test_only_equal_answers_share_a_digest():
+    def digest(baskets, **settings):
+        return miner.mine(baskets, k=2, **settings)[0].digest()
+
+    same = digest([{"a": 2, "b": 1}])
+    assert digest([{"b": 1, "a": 2}], engine="thuds") == same
+    others = [{"a": 2, "c": 1}], [{"a": 2, "b": 2}], [{"a": 1, "b": 0}, {"a": 1, "b": 1}]
+    assert same not in map(digest, others)

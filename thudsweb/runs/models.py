@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from miner.query import Query
+from thudsweb.runs.fields import CompressedField
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -96,10 +97,10 @@ class Window(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="windows", db_index=False)
     index = models.BigIntegerField()
-    size = models.BigIntegerField(help_text="The length of `body`.")
+    size = models.BigIntegerField(help_text="The length of `body`, uncompressed.")
     # Before `body`, so that SQLite reads it without walking the pages of a long answer.
     summary = models.BinaryField()
-    body = models.BinaryField()
+    body = CompressedField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "index"], name="one_window_per_index")]

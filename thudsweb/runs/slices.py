@@ -4,14 +4,14 @@ import time
 from collections import deque
 from datetime import timedelta
 from threading import Event, Lock
-from typing import Any
 
 from django.db import close_old_connections
 from django.utils import timezone
 
 from miner.amounts import to_json
 from miner.errors import Cancelled
-from miner.output.figures import summarize
+from miner.output.figures import TOP_ROWS, summarize
+from miner.results import WindowResult
 from thudsweb.runs import compiler, shelf
 from thudsweb.runs.leases import Mined
 from thudsweb.runs.models import Range, Window
@@ -86,7 +86,7 @@ class Slice:
                 return result
             if result.window < self.position:
                 continue
-            self.mined.append(Mined(self._row(result.to_dict()), result.seconds, begun))
+            self.mined.append(Mined(self._row(result), result.seconds, begun))
             self.range.begun_at = begun
             if self.position == first:
                 deadline += min(max(SECONDS, (time.monotonic() - started) * FILL_FACTOR), MOST_SECONDS)
@@ -95,9 +95,9 @@ class Slice:
             self.seconds_a_window = (time.monotonic() - started) / (self.position - first)
         return self._paced_wait()
 
-    def _row(self, window: dict[str, Any]) -> Window:
-        body, summary = to_json(window), to_json(summarize(window))
-        return Window(run=self.run, index=window["window"], size=len(body), summary=summary, body=body)
+    def _row(self, result: WindowResult) -> Window:
+        body, summary = result.to_json(), to_json(summarize(result.outline(TOP_ROWS)) | {"digest": result.digest()})
+        return Window(run=self.run, index=result.window, size=len(body), summary=summary, body=body)
 
     def _paced_wait(self) -> float:
         if not self.run.pace or self.range.begun_at is None:

@@ -13,8 +13,7 @@ PAGE_SUMMARIES = 2000
 def one(run: Run, index: int | None = None) -> bytes | None:
     """The window with this index, or else the newest."""
     index = run.next_window - 1 if index is None else index
-    body = run.shown().filter(index=index).values_list("body", flat=True).first()
-    return None if body is None else bytes(body)
+    return run.shown().filter(index=index).values_list("body", flat=True).first()
 
 
 def page(run: Run, after: int = -1, limit: int = PAGE_WINDOWS) -> dict[int, bytes]:
@@ -22,7 +21,7 @@ def page(run: Run, after: int = -1, limit: int = PAGE_WINDOWS) -> dict[int, byte
     later = run.shown().filter(index__gt=after)
     sizes = accumulate(later.values_list("size", flat=True)[:limit])
     count = max(sum(total <= PAGE_BYTES for total in sizes), 1)
-    return {index: bytes(body) for index, body in later.values_list("index", "body")[:count]}
+    return dict(later.values_list("index", "body")[:count])
 
 
 def pages(run: Run) -> Iterator[list[bytes]]:

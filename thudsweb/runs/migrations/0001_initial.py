@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import thudsweb.runs.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -118,9 +120,9 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("index", models.BigIntegerField()),
-                ("size", models.BigIntegerField(help_text="The length of `body`.")),
+                ("size", models.BigIntegerField(help_text="The length of `body`, uncompressed.")),
                 ("summary", models.BinaryField()),
-                ("body", models.BinaryField()),
+                ("body", thudsweb.runs.fields.CompressedField()),
                 (
                     "run",
                     models.ForeignKey(
