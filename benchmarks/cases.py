@@ -34,6 +34,8 @@ class Case(NamedTuple):
         )
 
 
+ROUNDS = 3
+
 _CHAINSTORE = [Case("chainstore:1100000", 100_000, 6, 600), Case("chainstore:11000000", 100_000, 6, 600)]
 SUITES = {
     # The closure engine is checked against every expected file, and these as well.
@@ -112,17 +114,19 @@ class Data:
         return Replay(self._last[1], query)
 
 
-def best_time(replay: Replay) -> tuple[float, list[WindowResult]]:
-    """The best of three runs over the full windows, each from nothing: slides, search, ranking and evidence."""
+def timed(replay: Replay) -> tuple[float, list[WindowResult]]:
+    """One run over the full windows, from nothing: slides, search, ranking and evidence."""
     full = replay.log.baskets.size // int(replay.query.batch or 1) - replay.query.window + 1
-    runs = []
-    for _ in range(3):
-        began = time.perf_counter()
-        results = list(replay.results(0, full))
-        runs.append((time.perf_counter() - began, results))
-        if not all(result.complete for result in results):
-            raise SystemExit("A window ran out of its budget.")
-    return min(runs, key=lambda run: run[0])
+    began = time.perf_counter()
+    results = list(replay.results(0, full))
+    seconds = time.perf_counter() - began
+    if not all(result.complete for result in results):
+        raise SystemExit("A window ran out of its budget.")
+    return seconds, results
+
+
+def best_time(replay: Replay) -> tuple[float, list[WindowResult]]:
+    return min((timed(replay) for _ in range(ROUNDS)), key=lambda run: run[0])
 
 
 def peak_megabytes(replay: Replay) -> float:

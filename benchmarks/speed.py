@@ -7,6 +7,7 @@ The folder holds the public benchmarks as NAME.txt.gz in SPMF's format. Without 
 
 import argparse
 import gzip
+import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
@@ -14,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.cases import SIMULATED, SUITES, Case, Data, best_time, peak_megabytes
+from benchmarks.cases import ROUNDS, SIMULATED, SUITES, Case, Data, best_time, peak_megabytes, timed
 from benchmarks.peer import Peer
 from miner.driver import Replay
 from miner.results import WindowResult
@@ -32,9 +33,14 @@ class Benchmark:
         ratios = []
         for case in cases:
             replay = self.data.replay(case)
-            seconds, results = best_time(replay)
-            ours = seconds / len(results)
-            theirs, heap = self._time_peer(replay, results) or (None, None)
+            ours, theirs, heap = math.inf, math.inf, 0
+            # The two take turns and each keeps its best, so that a slow spell of the machine favours neither.
+            for _ in range(ROUNDS):
+                seconds, results = timed(replay)
+                ours = min(ours, seconds / len(results))
+                if theirs:
+                    seconds, heap = self._time_peer(replay, results) or (0, 0)
+                    theirs = min(theirs, seconds)
             ratios += [theirs / ours] if theirs else []
             peer = [f"{theirs * 1e3:,.0f}", f"{theirs / ours:,.0f}"] if theirs else ["", ""]
             memory = [f"{peak_megabytes(replay):,.0f}", f"{heap / 2**20:,.0f}" if heap else ""]
@@ -47,10 +53,6 @@ class Benchmark:
         if self.peer is None:
             return None
         answers = []
-        # The first window is mined twice, so that the JVM has compiled what this data needs.
-        first = replay.log.baskets.slice(*replay.schedule.basket_range(0))
-        if self.peer.mine(first, replay.query.k or 1, _PATIENCE) is None:
-            return None
         for window in np.unique(np.linspace(0, len(results) - 1, self.peer_windows).round().astype(int)):
             baskets = replay.log.baskets.slice(*replay.schedule.basket_range(window))
             answer = self.peer.mine(baskets, len(results[window].ranking.utilities), _PATIENCE)
@@ -116,7 +118,7 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--jar", type=Path, help="SPMF's jar, which needs Java 17; without it we run alone")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--peer-windows", type=int, default=7, help="windows of each set-up that THUI mines")
+    parser.add_argument("--peer-windows", type=int, default=5, help="windows of each set-up that THUI mines")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         peer = Peer(options.jar, Path(scratch)) if options.jar else None
