@@ -34,9 +34,9 @@ class Ranking(NamedTuple):
         return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), none, none, none, none, np.zeros(0), none)
 
     def head(self, count: int) -> "Ranking":
-        starts, items, parts, *by_row = self
-        starts = starts[: count + 1]
-        return Ranking(starts, items[: starts[-1]], parts[: starts[-1]], *(column[:count] for column in by_row))
+        starts = self.starts[: count + 1]
+        by_row: list[Any] = [column[:count] for column in self[3:]]
+        return Ranking(starts, self.items[: starts[-1]], self.parts[: starts[-1]], *by_row)
 
 
 class Rows:

@@ -63,7 +63,7 @@ def _report(run: Run) -> Iterator[str]:
     largest = charted.aggregate(size=Max("size"))["size"] or 1
     listed = thin(indexes, min(max(_REPORT_BYTES // largest, 2), report.TABLE_WINDOWS))
     bodies = run.shown().filter(index__in=listed).values_list("body", flat=True)
-    tabled = [report.abridged(stored.exactly(body)) for body in bodies]
+    tabled = [report.abridged(stored.exactly(bytes(body))) for body in bodies]
     summaries = stored.summaries_of(run, thin(indexes, report.CHART_WINDOWS))
     yield "".join(report.contents(summaries, tabled, len(indexes), stored.measure_of(run)))
 

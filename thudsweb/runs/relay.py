@@ -103,5 +103,5 @@ class Relay:
         if self._latest.run is None or self._latest.run.next_window != run.next_window:
             newest = run.shown().filter(index=run.next_window - 1, size__lte=LARGEST_WINDOW)
             body = newest.values_list("body", flat=True).first()
-            window = "" if body is None else f'{{"type":"window","window":{body.decode()}}}'
+            window = "" if body is None else f'{{"type":"window","window":{bytes(body).decode()}}}'
         return Update(run, orjson.dumps({"type": "run", "run": describe(run)}).decode(), window)

@@ -13,7 +13,8 @@ PAGE_SUMMARIES = 2000
 def one(run: Run, index: int | None = None) -> bytes | None:
     """The window with this index, or else the newest."""
     index = run.next_window - 1 if index is None else index
-    return run.shown().filter(index=index).values_list("body", flat=True).first()
+    body = run.shown().filter(index=index).values_list("body", flat=True).first()
+    return None if body is None else bytes(body)
 
 
 def page(run: Run, after: int = -1, limit: int = PAGE_WINDOWS) -> dict[int, bytes]:
@@ -21,7 +22,7 @@ def page(run: Run, after: int = -1, limit: int = PAGE_WINDOWS) -> dict[int, byte
     later = run.shown().filter(index__gt=after)
     sizes = accumulate(later.values_list("size", flat=True)[:limit])
     count = max(sum(total <= PAGE_BYTES for total in sizes), 1)
-    return dict(later.values_list("index", "body")[:count])
+    return {index: bytes(body) for index, body in later.values_list("index", "body")[:count]}
 
 
 def pages(run: Run) -> Iterator[list[bytes]]:
