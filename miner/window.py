@@ -8,7 +8,7 @@ import numpy as np
 from miner.baskets import Baskets, Batch, Int64s
 from miner.catalog import Catalog
 from miner.errors import InputError
-from miner.kernels import kernel
+from miner.kernels import pinned_step
 from miner.kernels.basics import unsigned
 
 # Every sum and bound is at most the sum of the window's absolute values, so below this nothing can overflow.
@@ -67,14 +67,16 @@ class Window:
 
     def push(self, batch: Batch) -> Baskets | None:
         """Add a batch, and return the baskets that leave."""
-        added, sums = batch.baskets, Sums(*_sum_up(batch.baskets))
+        # Pinned kernels trust these types.
+        added = Baskets(*map(np.ascontiguousarray, batch.baskets, (np.int64, np.int32, np.int64)))
+        sums = Sums(*_sum_up(added))
         full = len(self.batches) == self.capacity
         if self._magnitude - (self._sums[0].magnitude if full else 0) + sums.magnitude >= MAX_MAGNITUDE:
             raise InputError(TOO_LARGE)
         evicted = self._evict() if full else None
         self._make_room(added)
         _append(self._buffer, self._first + self.size, added, self.by_item)
-        self.batches.append(batch)
+        self.batches.append(Batch(added, *batch[1:]))
         self._sums.append(sums)
         self._count(added, sums, 1)
         self.longest = max(self.longest, sums.longest)
@@ -121,7 +123,7 @@ class Window:
         self.longest = max((sums.longest for sums in self._sums), default=0)
 
 
-@kernel
+@pinned_step
 def _sum_up(baskets: Baskets) -> tuple[int, float, int, int]:
     total = high_bits = losses = longest = 0
     for line in range(len(baskets.values)):
@@ -134,7 +136,7 @@ def _sum_up(baskets: Baskets) -> tuple[int, float, int, int]:
     return total, high_bits * 2.0**31, losses, longest
 
 
-@kernel
+@pinned_step
 def _append(buffer: Baskets, first: int, added: Baskets, by_item: Items) -> None:
     start = buffer.starts[first]
     for basket in range(len(added.starts)):
@@ -147,7 +149,7 @@ def _append(buffer: Baskets, first: int, added: Baskets, by_item: Items) -> None
         by_item.values[item] += value
 
 
-@kernel
+@pinned_step
 def _subtract(evicted: Baskets, by_item: Items) -> None:
     for line in range(len(evicted.items)):
         item = unsigned(evicted.items[line])

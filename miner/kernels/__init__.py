@@ -3,9 +3,9 @@
 import hashlib
 import os
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
@@ -17,7 +17,7 @@ _config: Any = numba.config
 _compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk.
 
     A kernel may call the kernels and steps of its own folder and of this one.
@@ -25,9 +25,31 @@ def kernel(function: Function) -> Function:
     usual = _config.CACHE_DIR
     _config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     try:
-        return _compile(cache=True)(function)
+        return _compile(cache=True, **options)(function)
     finally:
         _config.CACHE_DIR = usual
+
+
+def pinned(function: Function, **options: Any) -> Function:
+    """A kernel that only Python calls, and always with the types of its first call, for nothing checks them again.
+
+    Working out the types of nested tuples would take a quarter of a small window's time.
+    """
+    dispatcher: Any = kernel(function, **options)
+    compiled = None
+
+    @wraps(dispatcher, updated=())
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
+def pinned_step(function: Function) -> Function:
+    """A pinned kernel that, like a step, does not allocate, which spares it a reference count for each array."""
+    return pinned(function, _nrt=False)
 
 
 def step(function: Function) -> Function:

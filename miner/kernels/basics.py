@@ -11,6 +11,7 @@ from miner.kernels import inlined, step
 # An array of named fields. In a kernel, `records[n].field` reads and writes in place.
 Records = NDArray[Any]
 Record = Any
+UInt32s = NDArray[np.uint32]
 
 # An unsigned index spares the check for a negative one. `signed` also stops a constant from compiling its own copy
 # of the step that it is passed to. A variable that is given both kinds becomes a float.

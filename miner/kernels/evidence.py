@@ -1,6 +1,5 @@
 """The evidence behind each row of an answer: baskets, parts, largest order, lift, and its rank in the last window."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +7,12 @@ from numpy.typing import NDArray
 
 from miner.baskets import Baskets, Int32s, Int64s
 from miner.goal import Found
-from miner.kernels import kernel, step
+from miner.kernels import pinned, step
 from miner.kernels.basics import scramble, signed, unsigned
 from miner.kernels.tally import Tally, tally
 
 # The lift of a long itemset from one order can pass what a float holds.
-_MAX_LOG_LIFT = 690.0
+_MAX_LIFT = 1e299
 
 
 class Slide(NamedTuple):
@@ -28,7 +27,7 @@ class Marks(NamedTuple):
     covered: Int64s  # by basket
 
 
-@kernel
+@pinned
 def previous_ranks(rows: Found, last: Found) -> Int64s:
     """Each row's rank in `last`, or 0."""
     mask = 1
@@ -60,14 +59,14 @@ def _slot(table: Int64s, last: Found, items: Int32s) -> int:
             return slot
 
 
-@kernel
+@pinned
 def lifts(rows: Found, baskets: Int64s, counts: Int64s, size: int) -> NDArray[np.float64]:
     result = np.zeros(len(baskets), np.float64)
     for row in range(len(baskets)):
-        log_lift = math.log(baskets[row] / size)
-        for n in range(rows.starts[row], rows.starts[row + 1]):
-            log_lift -= math.log(counts[rows.items[n]] / size)
-        result[row] = math.exp(min(log_lift, _MAX_LOG_LIFT))
+        lift = baskets[row] / size
+        for n in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
+            lift *= size / counts[unsigned(rows.items[n])]
+        result[row] = min(lift, _MAX_LIFT)
     return result
 
 
@@ -97,7 +96,7 @@ def _list_flagged(baskets: Baskets, size: int, flags: Int32s, chosen: Int64s) ->
     return count
 
 
-@kernel
+@pinned
 def follow(slide: Slide, rows: Found, last: Found, before: Tally, previous: Int64s, marks: Marks) -> Tally:
     """The tally after one slide.
 

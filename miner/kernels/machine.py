@@ -8,7 +8,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic as numba_intrinsic
 
-VECTOR, LANES = 16, 64
+VECTOR = 16
 _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 
 # A kernel calls an intrinsic without its first argument.
@@ -37,22 +37,6 @@ def count_below(_: Any, array: Any, index: Any, limit: Any) -> Any:
         return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(VECTOR))), _I64)
 
     return types.int64(array, types.int64, types.uint32), generate
-
-
-@intrinsic
-def add_lanes(_: Any, array: Any, index: Any, bits: Any, sums: Any, negate: Any) -> Any:
-    """Of the LANES values from `index` on, add those whose bit is set to `sums`, or subtract. Returns their total."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_I64, LANES)
-        values = builder.load(_address(context, builder, signature, arguments, vector), align=8)
-        values = builder.select(builder.bitcast(arguments[2], ir.VectorType(_I1, LANES)), values, vector(None))
-        into = builder.bitcast(context.make_array(sums)(context, builder, arguments[3]).data, vector.as_pointer())
-        signed = builder.select(arguments[4], builder.sub(vector(None), values), values)
-        builder.store(builder.add(builder.load(into, align=8), signed), into, align=8)
-        return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _I64, [values])
-
-    return types.int64(array, types.int64, types.int64, sums, types.boolean), generate
 
 
 @intrinsic

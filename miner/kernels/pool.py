@@ -7,7 +7,7 @@ import numpy as np
 from miner.baskets import Int32s, Int64s
 from miner.budget import MAX_BYTES, OUT_OF_MEMORY, STOP, Budget
 from miner.goal import Found, Goal
-from miner.kernels import inlined, kernel, step
+from miner.kernels import inlined, kernel, pinned, step
 from miner.kernels.basics import Record, Records, fields, first_gap, scramble, signed, sort_by
 
 ROW = fields("utility start size hash")
@@ -115,7 +115,7 @@ def cut(pool: Pool, ranks: Int32s) -> None:
     """Keep only the best k rows, which makes the threshold as high as the offers allow."""
     state, shelf = pool.state[0], pool.shelf
     order = pool.order[: state.rows]
-    _sort_rows(shelf, order, ranks)
+    _sort_rows(pool, ranks)
     for place in range(state.rows):
         pool.keys[order[place]] = place
 
@@ -137,9 +137,10 @@ def cut(pool: Pool, ranks: Int32s) -> None:
 
 
 @step
-def _sort_rows(shelf: Shelf, order: Int32s, ranks: Int32s) -> None:
-    for n in range(len(order)):
-        order[n] = n
+def _sort_rows(pool: Pool, ranks: Int32s) -> None:
+    """Put the rows' numbers in `pool.order`, best first."""
+    shelf, order = pool.shelf, pool.order[: pool.state[0].rows]
+    _sort_roughly(shelf.rows[: len(order)], order, pool.keys)
     gap = first_gap(len(order))
     while gap:
         for end in range(gap, len(order)):
@@ -149,6 +150,24 @@ def _sort_rows(shelf: Shelf, order: Int32s, ranks: Int32s) -> None:
                 at -= gap
             order[at] = moved
         gap //= 3
+
+
+@inlined
+def _sort_roughly(rows: Records, order: Int32s, ends: Int64s) -> None:
+    """Deal the rows into as many buckets by 1 / utility, which is about evenly spread. A sort then has little to do."""
+    low, high = 1.0, 0.0
+    for n in range(len(rows)):
+        low, high = min(low, 1 / rows[n].utility), max(high, 1 / rows[n].utility)
+    factor = (len(rows) - 1) / (high - low) if high > low else 0.0
+    ends[: len(rows) + 1] = 0
+    for n in range(len(rows)):
+        ends[int((1 / rows[n].utility - low) * factor) + 1] += 1
+    for n in range(len(rows)):
+        ends[n + 1] += ends[n]
+    for n in range(len(rows)):
+        bucket = int((1 / rows[n].utility - low) * factor)
+        order[ends[bucket]] = n
+        ends[bucket] += 1
 
 
 @inlined
@@ -199,10 +218,10 @@ def offer_all(pool: Pool, found: Found, ranks: Int32s) -> None:
         offer(pool, found.items[found.starts[row] : found.starts[row + 1]], found.utilities[row], ranks)
 
 
-@kernel
+@pinned
 def _best_rows(pool: Pool, ranks: Int32s) -> tuple[Int64s, Int32s, Int64s]:
     rows, items = pool.shelf
-    _sort_rows(pool.shelf, pool.order[: pool.state[0].rows], ranks)
+    _sort_rows(pool, ranks)
     count = min(pool.state[0].rows, pool.state[0].k)
     starts, utilities = np.empty(count + 1, np.int64), np.empty(count, np.int64)
     starts[0] = 0

@@ -117,6 +117,16 @@ def test_windows_with_enough_baskets_to_merge_equal_brute_force(threads):
         check_stream(seed + 100 * threads, "closure", batches=[30], windows=[3, 10], threads=threads)
 
 
+@pytest.mark.parametrize("kind", ["plain", "ties", "losses"])
+def test_evidence_adds_up_over_several_blocks_of_baskets(kind):
+    baskets, last_rows = random_baskets(random.Random(kind), 10_800, VALUES[kind]), []
+    results = Replay(log_of(baskets), Query(k=12, batch=900, window=10)).results()
+    for result, held in zip(results, reference.windows(baskets, 900, 10), strict=True):
+        check_evidence(result, held, last_rows)
+        last_rows = [row.items for row in result.itemsets]
+        assert last_rows
+
+
 @pytest.mark.parametrize("estimate", ESTIMATES)
 def test_every_strategy_setting_equals_brute_force(estimate):
     settings = [chosen for size in range(len(STRATEGIES) + 1) for chosen in combinations(STRATEGIES, size)]

@@ -7,7 +7,7 @@ import numpy as np
 from miner.baskets import Baskets, Int32s, Int64s
 from miner.engines.closure.layout import NONE, Rules, Store, Tree
 from miner.goal import Goal
-from miner.kernels import inlined, kernel, step
+from miner.kernels import inlined, kernel, pinned, step
 from miner.kernels.basics import Record, holds_all, seek, signed, unsigned
 from miner.kernels.descent import Descent, descend
 from miner.kernels.machine import exchange
@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     passed: int  # the stream number of its first basket
 
 
-@kernel
+@pinned
 def offer_singles(pool: Pool, goal: Goal, counts: Int64s, values: Int64s) -> None:
     single = np.empty(1, np.int32)
     for item in range(len(values)):

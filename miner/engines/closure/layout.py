@@ -9,12 +9,9 @@ An entry's child takes the entry's item and may only add entries with lower numb
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from miner.baskets import Int32s, Int64s
-from miner.kernels.basics import Records, fields
-
-UInt32s = NDArray[np.uint32]
+from miner.kernels.basics import Records, UInt32s, fields
 
 NONE = -1
 NEVER = -(2**62)

@@ -1,9 +1,10 @@
 """Making a node: which items join its head, which may have children, and then its table."""
 
+from miner.baskets import Int32s, Int64s
 from miner.engines.closure.layout import NEVER, NONE, Lane, Rules, Table, Tree
 from miner.engines.closure.tables import add_heads, count_entries, project, sweep
 from miner.kernels import inlined
-from miner.kernels.basics import Record, Records, sort_by
+from miner.kernels.basics import Record, Records, signed, sort_by, unsigned
 
 # A tree that is kept tracks items from these shares of the threshold up, so that small drifts do not reopen a node.
 KEEP_SHARE, WATCH_SHARE = 0.85, 0.5
@@ -64,18 +65,30 @@ def choose_entries(
             chosen += 1
 
     order = scratch.order[:chosen]
-    sort_by(order, scratch.keys)
-    for n in range(chosen):
-        new, kind = lane.tree.entries[node.entries + n], scratch.keys[order[n]]
-        new.source, new.item, new.child = order[n], siblings[order[n]].item, NONE
-        new.bound, new.baskets = scratch.counts[order[n]].reach, scratch.counts[order[n]].baskets
-        node.kept += kind == _KEPT
-        node.watched += kind == _WATCHED
-        if kind == _JUMPED:
-            lane.tree.items[node.head + node.size] = new.item
-            node.size, node.jumped = node.size + 1, node.jumped + 1
+    node.kept = _bring_forward(order, scratch.keys, signed(_KEPT))
+    node.jumped = _bring_forward(order[node.kept :], scratch.keys, signed(_JUMPED))
+    node.watched = chosen - node.kept - node.jumped
+    sort_by(order[: node.kept], scratch.keys)
+    for n, number in enumerate(order):
+        new = lane.tree.entries[node.entries + n]
+        new.source, new.item, new.child = number, siblings[number].item, NONE
+        new.bound, new.baskets = scratch.counts[number].reach, scratch.counts[number].baskets
+    for n in range(node.jumped):
+        lane.tree.items[node.head + node.size + n] = siblings[order[node.kept + n]].item
+    node.size += node.jumped
     for number in touched:
         scratch.counts[number].reach = scratch.counts[number].baskets = 0
+
+
+@inlined
+def _bring_forward(order: Int32s, kinds: Int64s, kind: int) -> int:
+    """Move the entries of this kind to the front, in their order, and return their number."""
+    count = unsigned(0)
+    for n in range(unsigned(len(order))):
+        number, order[n] = order[n], order[count]
+        order[count] = number
+        count += unsigned(kinds[unsigned(number)] == kind)
+    return signed(count)
 
 
 @inlined

@@ -15,13 +15,13 @@ from miner.engines.closure.nodes import (
 from miner.engines.closure.tables import sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
 from miner.engines.closure.witness import find_witness
-from miner.kernels import inlined, kernel
+from miner.kernels import inlined, pinned_step
 from miner.kernels.basics import Record, signed
 from miner.kernels.machine import exchange
 from miner.kernels.pool import threshold
 
 
-@kernel
+@pinned_step
 def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32s) -> bool:
     """Walk the branches of the root that this lane owns or is first to claim, cheapest first. False if cramped."""
     lane.usage[0].opened = lane.usage[0].visited = 0

@@ -5,11 +5,11 @@ from miner.engines.closure.nodes import add_rows, want_spots
 from miner.engines.closure.tables import count_entries, sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
 from miner.engines.closure.witness import confirms
-from miner.kernels import inlined, kernel
+from miner.kernels import inlined, pinned_step
 from miner.kernels.basics import Record, Records, signed
 
 
-@kernel
+@pinned_step
 def push(store: Store, lane: Lane, rules: Rules, edge: int, sign: int) -> bool:
     """Add the store's rows from `edge` on to the lane's tree, or with a negative sign, subtract those before it."""
     spots = store.table.spots

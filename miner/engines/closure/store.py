@@ -5,11 +5,11 @@ import numpy as np
 from miner.baskets import Baskets, Int32s, Int64s
 from miner.budget import Budget
 from miner.crew import Crew
-from miner.engines.closure.layout import ENTRY, NODE, NONE, ROW, SPOT, STORE, Rules, Store, Table, Tree, UInt32s
+from miner.engines.closure.layout import ENTRY, NODE, NONE, ROW, SPOT, STORE, Rules, Store, Table, Tree
 from miner.engines.closure.tables import add_heads, can_merge, count_slots, merge_row, sweep
 from miner.goal import Goal
-from miner.kernels import inlined, kernel
-from miner.kernels.basics import Record, Records, holds_all, seek, signed, unsigned
+from miner.kernels import inlined, kernel, pinned, pinned_step
+from miner.kernels.basics import Record, Records, UInt32s, holds_all, seek, signed, unsigned
 from miner.kernels.machine import VECTOR, count_below
 from miner.window import Window
 
@@ -74,7 +74,7 @@ def append(store: Store, baskets: Baskets, rules: Rules, threshold: int, crew: C
     return True
 
 
-@kernel
+@pinned_step
 def evict(store: Store, stop_row: int, rules: Rules, scratch: Int64s) -> None:
     state, root, entries = store.state[0], store.root.nodes[0], store.root.entries
     add_heads(store.table, state.first, stop_row, root, store.root, signed(-1))
@@ -99,7 +99,7 @@ def _weigh_items(baskets: Baskets, first: int, stop: int, required: Int32s, item
     return worth
 
 
-@kernel
+@pinned_step
 def _admit(store: Store, baskets: Baskets, rules: Rules) -> bool:
     """Check that the baskets fit, and rank their new items after all the others."""
     state, root = store.state[0], store.root.nodes[0]
@@ -116,7 +116,7 @@ def _admit(store: Store, baskets: Baskets, rules: Rules) -> bool:
     return True
 
 
-@kernel
+@pinned
 def _write_rows(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
     """A row for each basket, which is empty if the basket is merged or cannot hold a qualifying itemset."""
     table, state, root, longest = store.table, store.state[0], store.root.nodes[0], _longest(baskets, first, stop)
@@ -174,7 +174,7 @@ def _write_sorted(table: Table, start: int, ranks: UInt32s, values: Int64s, coun
         table.numbers[unsigned(line)], table.values[unsigned(line)] = ranks[n], values[n]
 
 
-@kernel
+@pinned_step
 def _allot_spots(store: Store, baskets: Baskets, rules: Rules, threshold: int, tallies: Records) -> bool:
     """Count the written rows into the root, and tell each thread where its spots go."""
     state, root, size = store.state[0], store.root.nodes[0], len(baskets.starts) - 1
@@ -211,7 +211,7 @@ def _move_spots(store: Store, entry: Record, spare: bool) -> bool:
     return True
 
 
-@kernel
+@pinned
 def _list_spots(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
     row, scratch = store.state[0].stop - len(baskets.starts) + 1, np.empty(_longest(baskets, first, stop), np.int64)
     sweep(store.table, row + first, row + stop, store.root.nodes[0], entries, rules, signed(0), scratch)
