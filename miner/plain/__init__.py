@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import chain, filterfalse
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -40,8 +41,7 @@ class Converter:
         is_one_thing = isinstance(baskets, str | bytes | Mapping) or hasattr(baskets, "columns")
         if is_one_thing or not isinstance(baskets, Iterable):
             raise InputError(f"Give a list of baskets, {_EXAMPLE}, not one {type(baskets).__name__}.")
-        rows: list[Any] = list(baskets)
-        values = None
+        rows, values = _pairs_as_dicts(list(baskets)), None
         if not set(map(type, rows)) <= {dict, defaultdict, Counter}:
             rows, values = _split_lines(rows)
         starts = offsets(np.fromiter(map(len, rows), np.int64, len(rows)))
@@ -83,6 +83,16 @@ class Converter:
             where = _place(lines.starts, np.flatnonzero(lines.items == UNKNOWN)[bad])
             raise InputError(f"{where}, {lines.labels[bad]!r:.60} cannot be an item: use text or a whole number.")
         self._known |= {label: self._catalog.add(str(text)) for label, text in texts.items()}
+
+
+def _pairs_as_dicts(baskets: list[Any]) -> list[Any]:
+    """Dictionaries are read far faster, and say the same if every line is a pair and no basket repeats an item."""
+    if set(map(type, baskets)) <= {list, tuple} and set(map(type, chain.from_iterable(baskets))) <= {list, tuple}:
+        with suppress(TypeError, ValueError):
+            dicts: list[Any] = list(map(dict, baskets))
+            if sum(map(len, dicts)) == sum(map(len, baskets)):
+                return dicts
+    return baskets
 
 
 def _split_lines(baskets: list[Any]) -> tuple[list[Any], list[Any]]:
