@@ -8,7 +8,7 @@ from miner.baskets import Int32s, Int64s
 from miner.budget import MAX_BYTES, OUT_OF_MEMORY, STOP, Budget
 from miner.goal import Found, Goal
 from miner.kernels import inlined, kernel, pinned, step
-from miner.kernels.basics import Record, Records, fields, first_gap, scramble, signed, sort_by
+from miner.kernels.basics import Record, Records, fields, first_gap, scramble, signed, unsigned
 
 ROW = fields("utility start size hash")
 # `last` is the row that was k-th at the latest cut, or -1; `proofs` is the size of the heap of utilities.
@@ -43,7 +43,7 @@ class Pool(NamedTuple):
         shelf = Shelf(np.empty(rows, ROW), np.empty(min(rows * longest, budget.signal[MAX_BYTES] // 8), np.int32))
         state = np.array([(goal.k, max(goal.floor, guess), 0, -1, 0)], STATE)
         table = np.zeros(1 << (3 * goal.k).bit_length(), np.int32)
-        scratch = np.empty(max(rows, longest), np.int32), np.empty(max(rows, longest), np.int64)
+        scratch = np.empty(rows, np.int32), np.empty(rows, np.int64)
         return cls(shelf, state, table, np.empty(goal.k, np.int64), *scratch, budget.signal)
 
     @property
@@ -88,12 +88,13 @@ def offer(pool: Pool, items: Int32s, utility: int, ranks: Int32s) -> bool:
 
     row = shelf.rows[state.rows]
     row.utility, row.start, row.size, row.hash = utility, start, len(items), 0
-    for n in range(len(items)):
-        pool.order[n], pool.keys[n] = n, ranks[items[n]]
-        row.hash += scramble(signed(items[n]))
-    sort_by(pool.order[: len(items)], pool.keys)
-    for n in range(len(items)):
-        shelf.items[start + n] = items[pool.order[n]]
+    # An insertion sort, because the descent's items come in label order.
+    for n, item in enumerate(items):
+        row.hash += scramble(signed(item))
+        at = start + n
+        while at > start and ranks[shelf.items[unsigned(at - 1)]] > ranks[unsigned(item)]:
+            shelf.items[at], at = shelf.items[at - 1], at - 1
+        shelf.items[unsigned(at)] = item
     if state.last >= 0 and precedes(shelf.items, shelf.rows[state.last], row, ranks):
         return False
 

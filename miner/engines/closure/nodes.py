@@ -2,7 +2,7 @@
 
 from miner.baskets import Int32s, Int64s
 from miner.engines.closure.layout import NEVER, NONE, Lane, Rules, Table, Tree
-from miner.engines.closure.tables import add_heads, count_entries, project, sweep
+from miner.engines.closure.tables import add_heads, add_leaf, count_entries, project, sweep
 from miner.kernels import inlined
 from miner.kernels.basics import Record, Records, signed, sort_by, unsigned
 
@@ -97,6 +97,9 @@ def add_rows(
 ) -> int:
     """Put the spots' rows on the stack and count them into the node and its kept entries. Returns the first row."""
     entries, first = lane.tree.entries[node.entries :], frame.rows
+    if not (node.kept or node.jumped):
+        add_leaf(parent, spots, above, node, lane.tree, sign)
+        return first
     project(parent, spots, above, node, entries, rules.merges, lane.stack, frame, lane.scratch)
     lane.usage[0].cramped |= frame.cramped
     add_heads(lane.stack, first, frame.rows, node, lane.tree, sign)

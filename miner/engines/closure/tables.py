@@ -134,6 +134,20 @@ def add_heads(table: Table, first: int, stop: int, node: Record, tree: Tree, sig
             parts[column] += sign * table.values[unsigned(row.start) + column]
 
 
+@inlined
+def add_leaf(parent: Table, spots: Records, above: Record, node: Record, tree: Tree, sign: int) -> None:
+    """What `project` and `add_heads` give a node with no entries, without its table. Most nodes are such leaves."""
+    parts, own, baskets, losing = tree.parts[node.head : node.head + node.size], 0, 0, 0
+    for n in range(len(spots)):
+        row = parent.rows[spots[n].row]
+        own, baskets, losing = own + parent.values[spots[n].line], baskets + row.baskets, losing + row.losing
+        for column in range(unsigned(above.size)):
+            place = unsigned(above.size) if column == unsigned(above.fixed) else column
+            parts[place] += sign * parent.values[row.start + column]
+    parts[above.fixed] += sign * own
+    node.baskets, node.losing = node.baskets + sign * baskets, node.losing + sign * losing
+
+
 @step
 def sweep(
     table: Table, first: int, stop: int, node: Record, entries: Records, rules: Rules, sign: int, best: Int64s
