@@ -34,7 +34,7 @@ class Case(NamedTuple):
         )
 
 
-ROUNDS = 3
+ROUNDS = 5
 
 _CHAINSTORE = [Case("chainstore:1100000", 100_000, 6, 600), Case("chainstore:11000000", 100_000, 6, 600)]
 SUITES = {
@@ -125,8 +125,10 @@ def timed(replay: Replay) -> tuple[float, list[WindowResult]]:
     return seconds, results
 
 
-def best_time(replay: Replay) -> tuple[float, list[WindowResult]]:
-    return min((timed(replay) for _ in range(ROUNDS)), key=lambda run: run[0])
+def best_times(*replays: Replay) -> list[tuple[float, list[WindowResult]]]:
+    """The best run of each. They take turns, so that a slow spell of the machine favours none."""
+    rounds = [list(map(timed, replays)) for _ in range(ROUNDS)]
+    return [min(runs, key=lambda run: run[0]) for runs in zip(*rounds, strict=True)]
 
 
 def peak_megabytes(replay: Replay) -> float:

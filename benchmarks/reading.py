@@ -83,6 +83,13 @@ def write(path: Path, header: bytes, lines: list[bytes], count: int) -> None:
             file.write(prefix + prefix.join(lines[: count - start]))
 
 
+def group_with_duckdb(path: Path) -> None:
+    """The least that any reader on DuckDB must do: no guesses, checks, times, names or returns."""
+    import duckdb
+
+    duckdb.read_csv(str(path), all_varchar=True).aggregate("#1, #2, count(*)", "#1, #2").fetchnumpy()
+
+
 def measure(reader: str, path: Path) -> tuple[float, float, float]:
     """Seconds, CPU seconds and peak megabytes, in a new process, with the imports left out of the times."""
     if reader == "pandas":
@@ -90,7 +97,7 @@ def measure(reader: str, path: Path) -> tuple[float, float, float]:
     else:
         import miner.readers.pipeline  # noqa: F401
 
-        run = read
+        run = read if reader == "thuds" else group_with_duckdb
     wall, cpu = time.perf_counter(), time.process_time()
     run(path)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
@@ -119,8 +126,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         path, base = Path(scratch) / "lines.csv", None
         for count, reader, repeats in [
-            (len(lines), "pandas", 3),
-            (len(lines), "thuds", 3),
+            *((len(lines), reader, 5) for reader in ("pandas", "bare DuckDB", "thuds")),
             (arguments.lines, "thuds", 1),
         ]:
             if count:

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.cases import ROUNDS, SIMULATED, SUITES, Case, Data, best_time, peak_megabytes, timed
+from benchmarks.cases import ROUNDS, SIMULATED, SUITES, Case, Data, best_times, peak_megabytes, timed
 from benchmarks.peer import Peer
 from miner.driver import Replay
 from miner.results import WindowResult
@@ -34,7 +34,6 @@ class Benchmark:
         for case in cases:
             replay = self.data.replay(case)
             ours, theirs, heap = math.inf, math.inf, 0
-            # The two take turns and each keeps its best, so that a slow spell of the machine favours neither.
             for _ in range(ROUNDS):
                 seconds, results = timed(replay)
                 ours = min(ours, seconds / len(results))
@@ -66,23 +65,21 @@ class Benchmark:
         yield ["Set-up", "Windows", "All windows, s", "Slowest window, s", "MB"]
         for case in cases:
             replay = self.data.replay(case)
-            seconds, results = best_time(replay)
+            [(seconds, results)] = best_times(replay)
             slowest, memory = max(result.seconds for result in results), peak_megabytes(replay)
             yield [str(case), str(len(results)), f"{seconds:.2f}", f"{slowest:.3f}", f"{memory:,.0f}"]
 
     def longer_window(self, cases: list[Case]) -> Table:
         yield ["Set-up", "ms a slide", "With ten times the window", "Ratio"]
         for case in cases:
-            times = []
-            for window in (case.window, 10 * case.window):
-                _, results = best_time(self.data.replay(case._replace(window=window)))
-                times.append(np.mean([result.seconds for result in results[1:]]))
+            runs = best_times(self.data.replay(case), self.data.replay(case._replace(window=10 * case.window)))
+            times = [np.mean([result.seconds for result in results[1:]]) for _, results in runs]
             yield [str(case), *(f"{each * 1e3:.2f}" for each in times), f"{times[1] / times[0]:.2f}"]
 
     def two_threads(self, cases: list[Case]) -> Table:
         yield ["Set-up", "One thread, ms a window", "Two threads", "Ratio"]
         for case in cases:
-            (one, results), (two, _) = (best_time(self.data.replay(case._replace(threads=n))) for n in (1, 2))
+            (one, results), (two, _) = best_times(*(self.data.replay(case._replace(threads=n)) for n in (1, 2)))
             yield [str(case), *(f"{each * 1e3 / len(results):.0f}" for each in (one, two)), f"{one / two:.2f}"]
 
     def expected(self, others: list[Case]) -> Table:
