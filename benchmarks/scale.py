@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("data", nargs="?", type=Path, help="a folder that holds retail.txt.gz")
     parser.add_argument("--baskets", type=int, default=100_000, help="of the simulated shop")
     parser.add_argument("--viewers", type=int, default=200)
-    parser.add_argument("--seconds", type=float, default=10, help="of viewing, and at least that of the long run")
+    parser.add_argument("--seconds", type=float, default=10, help="of viewing, and half those of the long run")
     options = parser.parse_args()
     if missing := missing_services():
         parser.error(f"{' and '.join(missing)} must be installed")
@@ -131,12 +131,16 @@ def long_job(ledger: Ledger, engine: str, seconds: float) -> Settings:
 
 def two_workers(server: Deployment, dataset: str, ledger: Ledger, seconds: float) -> Iterator[Row]:
     """T-HUDS gives a run of slow windows. The closure engine's are so quick that storing them is much of the work."""
-    jobs = [long_job(ledger, engine, seconds) for engine in ("thuds", "closure")]
-    alone = [web_seconds(server, dataset, job) for job in jobs]
+
+    def best_seconds(job: Settings) -> float:
+        return min(web_seconds(server, dataset, job) for _ in range(2))
+
+    jobs = [long_job(ledger, engine, 2 * seconds) for engine in ("thuds", "closure")]
+    alone = list(map(best_seconds, jobs))
     server.add_worker()
     time.sleep(4)  # it loads its kernels
     for job, one in zip(jobs, alone, strict=True):
-        two, windows = web_seconds(server, dataset, job), ledger.size // job["batch"] - job["window"] + 1
+        two, windows = best_seconds(job), ledger.size // job["batch"] - job["window"] + 1
         title = f"Two workers against one, {job['engine']}, about {windows:,} windows"
         yield title, f"{one / two:.2f} x ({one:.1f} s, {two:.1f} s)", "1.6 x"
 
