@@ -54,16 +54,17 @@ def judge_late_discount(lines: Lines, name: str) -> None:
 
 
 def _discount(cast: Casting, shape: str) -> None:
-    names = named("discount", cast.sample)
-    unused = [name for name in names if not cast.sample[name].some("[1-9]") and name not in cast.joined]
-    may_come = unused if shape == "lines" and unused and len(cast.sample[unused[0]].cells) > SAMPLE_ROWS / 2 else []
-    shown = (column for column in cast.named("discount") if column.name not in may_come)
-    cast.settle("discount", (column for column in shown if _is_line_discount(cast, column)))
-    if not cast.is_open("discount"):
-        return
-    cast.late_discount = next(iter(may_come), None)
-    if not may_come and (left := [name for name in names if cast.sample[name].some("[1-9]")]):
-        cast.notes.append(f"{left[0]} is not taken off. If it is each line's own, give it as --discount.")
+    columns = [cast.sample[name] for name in named("discount", cast.sample)]
+    shown = [column.name for column in columns if column.some("[1-9]")]
+    # A long file's first discount may come after the sample.
+    possible = [column.name for column in columns if column.name in shown or len(column.cells) > SAMPLE_ROWS / 2]
+    late = [name for name in possible if shape == "lines" and name not in shown and name not in cast.joined]
+    judged_now = (column for column in cast.named("discount") if column.name not in late)
+    cast.settle("discount", (column for column in judged_now if _is_line_discount(cast, column)))
+    if cast.is_open("discount"):
+        cast.late_discount = next(iter(late), None)
+        if left := [name for name in possible if name not in late]:
+            cast.notes.append(f"{left[0]} is not taken off. If it is each line's own, give it as --discount.")
 
 
 def _amounts(cast: Casting, sign: str) -> list[Column]:

@@ -175,3 +175,8 @@ def test_a_discount_that_first_comes_late_is_judged_there(load, nothing):
     whole_order = load(text + "601,tea,5,2\n601,mug,5,2\n")
     assert baskets(whole_order)[-1] == {"tea": 5, "mug": 5}
     assert noted(whole_order, "discount amount is not taken off")
+
+
+def test_an_unused_discount_column_does_not_hide_the_note_on_another(load):
+    text = table("order,item,price,discount amount,line discount", "{order},{item},5,2,", count=600)
+    assert noted(load(text), "discount amount is not taken off")
