@@ -34,5 +34,7 @@ def test_a_link_shows_the_run_read_only_until_it_is_revoked(new_page, console_er
         owner.get_by_role("button", name="Revoke link").click()
         expect(guest.locator("#offline")).to_contain_text("no longer have access")
         assert guest.reload().status == 404
+        # A page that outlived the server would log its lost connections.
         owner.close()
+        guest.close()
         console_errors.clear()
