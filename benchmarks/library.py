@@ -4,10 +4,12 @@ With the folder of public exports, it also mines Online Retail by the week and c
 """
 
 import argparse
+import gc
 import json
 import subprocess
 import sys
 import time
+import timeit
 import warnings
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -17,6 +19,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import miner
+from benchmarks.cases import ROUNDS
 from miner.query import Query
 from miner.simulate import Shop
 
@@ -31,12 +34,7 @@ _SPELLINGS: dict[str, Callable[[dict[str, int]], Any]] = {
 
 
 def best_seconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return min(once() for _ in range(5))
+    return min(timeit.repeat(work, setup=gc.enable, number=1, repeat=ROUNDS))
 
 
 def command_line() -> Iterator[Row]:
