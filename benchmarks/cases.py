@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import psutil
 
-from miner.driver import Replay, warm_up
-from miner.ledger import BasketLog
+from miner.data.ledger import BasketLog
+from miner.mining.driver import Replay, warm_up
 from miner.query import Query
 from miner.readers import read
-from miner.results import WindowResult
+from miner.results.window import WindowResult
 from miner.simulate import Shop
 
 

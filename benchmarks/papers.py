@@ -18,17 +18,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miner.baskets import Baskets
-from miner.catalog import Catalog
-from miner.driver import Replay, warm_up
+from miner.data.baskets import Baskets
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog
 from miner.engines.tree import TreeEngine
 from miner.engines.tree.growth import CANDIDATE
 from miner.engines.tree.methods import method_for
 from miner.errors import Cancelled
-from miner.ledger import BasketLog
+from miner.mining.driver import Replay, warm_up
 from miner.query import STRATEGIES, Query
 from miner.readers import read
-from miner.results import Effort
+from miner.results.window import Effort
 from miner.simulate import Shop
 
 KS = (100, 300, 600, 900)

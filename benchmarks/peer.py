@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from miner.baskets import Baskets
+from miner.data.baskets import Baskets
 
 
 @dataclass

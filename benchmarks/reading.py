@@ -19,7 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from miner.amounts import amount
+from miner.data.amounts import amount
 from miner.errors import InputError
 from miner.readers import ReadOptions, read
 

@@ -22,8 +22,8 @@ from typing import Any
 import httpx
 from websockets.asyncio.client import connect
 
-from miner.driver import Replay, warm_up
-from miner.ledger import Ledger
+from miner.data.ledger import Ledger
+from miner.mining.driver import Replay, warm_up
 from miner.query import Query
 from miner.readers import read
 from miner.simulate import Shop

@@ -17,8 +17,8 @@ import numpy as np
 
 from benchmarks.cases import ROUNDS, SIMULATED, SUITES, Case, Data, best_times, peak_megabytes, timed
 from benchmarks.peer import Peer
-from miner.driver import Replay
-from miner.results import WindowResult
+from miner.mining.driver import Replay
+from miner.results.window import WindowResult
 
 Table = Iterator[list[str]]
 _PATIENCE = 60

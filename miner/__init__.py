@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from miner.api import Results, mine
+    from miner.data.units import RoundingWarning
     from miner.errors import InputError, MinerError, QueryError
+    from miner.mining.stream import StreamMiner
     from miner.query import Query
-    from miner.results import Itemset, WindowResult
-    from miner.stream import StreamMiner
-    from miner.units import RoundingWarning
+    from miner.results.window import Itemset, WindowResult
 
 __all__ = [
     "InputError",
@@ -27,14 +27,14 @@ __all__ = [
 # Each name loads on first use, so that `import miner` and `thuds --help` wait for no numeric library.
 _HOMES = {
     "InputError": "errors",
-    "Itemset": "results",
+    "Itemset": "results.rows",
     "MinerError": "errors",
     "Query": "query",
     "QueryError": "errors",
     "Results": "api",
-    "RoundingWarning": "units",
-    "StreamMiner": "stream",
-    "WindowResult": "results",
+    "RoundingWarning": "data.units",
+    "StreamMiner": "mining.stream",
+    "WindowResult": "results.window",
     "mine": "api",
 }
 

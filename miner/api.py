@@ -8,16 +8,17 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, overload
 
-from miner import frames, readers
-from miner.catalog import Catalog
-from miner.driver import Replay
+from miner import readers
+from miner.data.catalog import Catalog
+from miner.data.ledger import Ledger, Measure
+from miner.data.plain import Converter
+from miner.data.units import check_fits
 from miner.engines import engine_for
 from miner.errors import InputError, QueryError
-from miner.ledger import Ledger, Measure
-from miner.plain import Converter
+from miner.mining.driver import Replay
 from miner.query import Query
-from miner.results import WindowResult
-from miner.units import check_fits
+from miner.results import frames
+from miner.results.window import WindowResult
 
 _QUERY_NAMES = [each.name for each in fields(Query)]
 _READING_NAMES = [*(each.name for each in fields(readers.ReadOptions)), "lookup"]

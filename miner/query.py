@@ -6,8 +6,8 @@ from decimal import Decimal, InvalidOperation
 from numbers import Integral, Real
 from typing import Any, Self
 
+from miner.data.spans import Span
 from miner.errors import QueryError
-from miner.spans import Span
 
 DEFAULT_K = 20
 MAX_ROWS = 100_000

@@ -18,11 +18,11 @@ pages: Any = get_asgi_application()
 from django.conf import settings
 from django.urls import get_resolver, path, re_path
 
-from thudsweb import worker
 from thudsweb.access.sockets import guard, guard_uploads
-from thudsweb.limits import limit_bodies
-from thudsweb.runs import events
-from thudsweb.runs.consumers import RunConsumer
+from thudsweb.runs.live import events
+from thudsweb.runs.live.consumers import RunConsumer
+from thudsweb.server import worker
+from thudsweb.server.limits import limit_bodies
 
 
 async def lifespan(scope: dict[str, Any], receive: Any, send: Any) -> None:

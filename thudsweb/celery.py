@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 app = Celery("thudsweb")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+app.autodiscover_tasks(["thudsweb.runs.execution"])
 app.set_default()
 
 

@@ -17,7 +17,7 @@ def main(argv: list[str] | None = None) -> int:
 
     from django.core.exceptions import ImproperlyConfigured
 
-    from thudsweb import launch
+    from thudsweb.server import launch
 
     try:
         if options is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
-from thudsweb import environment
+from thudsweb.server import environment
 
 # A wheel holds templates/ and static/ inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -71,7 +71,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "thudsweb.access.middleware.GuardMiddleware",
-    "thudsweb.assets.AssetMiddleware",
+    "thudsweb.server.assets.AssetMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -79,7 +79,7 @@ MIDDLEWARE = [
     "thudsweb.access.middleware.IdentityMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "thudsweb.outages.OutageMiddleware",
+    "thudsweb.server.outages.OutageMiddleware",
 ]
 
 ROOT_URLCONF = "thudsweb.urls"
@@ -106,7 +106,7 @@ STATICFILES_DIRS = [BASE_DIR / "static"]
 STATICFILES_FINDERS = [
     "django.contrib.staticfiles.finders.FileSystemFinder",
     "django.contrib.staticfiles.finders.AppDirectoriesFinder",
-    "thudsweb.assets.PlotlyFinder",
+    "thudsweb.server.assets.PlotlyFinder",
 ]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0

@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views.defaults import page_not_found, server_error
 
-from thudsweb import health
 from thudsweb.api import api
+from thudsweb.server import health
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from miner.amounts import amount, to_json
 from miner.cli import reading
 from miner.cli.console import flag, write, write_lines
-from miner.display import aligned, labelled, number
+from miner.data.amounts import amount, to_json
+from miner.data.spans import moment
 from miner.readers import OptionError, Reading
-from miner.spans import moment
+from miner.results.display import aligned, labelled, number
 
 TOP_ITEMS = 10
 

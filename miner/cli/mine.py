@@ -14,8 +14,8 @@ from miner.engines import ENGINES, engine_for
 from miner.query import DEFAULT_K, ESTIMATES, STRATEGIES, Query
 
 if TYPE_CHECKING:
-    from miner.driver import Replay
-    from miner.results import WindowResult
+    from miner.mining.driver import Replay
+    from miner.results.window import WindowResult
 
 _BUDGETS = re.compile(r"\bmax_(seconds|memory_mb|nodes)\b")
 
@@ -88,7 +88,7 @@ def run(args: Namespace) -> None:
     query = _query(args)
     log = reading.read(args).ledger.select(query)
     with ctrl_c_ends_at_once():
-        from miner.driver import Replay
+        from miner.mining.driver import Replay
 
         replay = Replay(log, query)
         if args.window and not args.batch:
@@ -110,7 +110,7 @@ def _warm_up(engine: str) -> None:
     from numba.core.event import Event, Listener, install_listener
 
     from miner import serialize
-    from miner.driver import warm_up
+    from miner.mining.driver import warm_up
 
     class Notice(Listener):
         due = sys.stderr.isatty()
@@ -154,7 +154,7 @@ def _print(results: Iterator["WindowResult"], query: Query, args: Namespace) -> 
         for result in results:
             write(result.to_json() + b"\n")
     elif args.format == "table":
-        from miner.display import window_lines
+        from miner.results.display import window_lines
 
         for result in results:
             write_lines([""] * bool(result.window) + window_lines(result))

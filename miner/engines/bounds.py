@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Int64s
-from miner.goal import Goal
-from miner.results import Effort
+from miner.data.baskets import Int64s
+from miner.kernels.spec import Goal
+from miner.results.window import Effort
 
 
 def best(values: Int64s, k: int) -> Int64s:

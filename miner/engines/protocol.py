@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from miner.baskets import Baskets
-from miner.budget import Budget
-from miner.goal import Found, Goal
+from miner.data.baskets import Baskets
+from miner.kernels.spec import Found, Goal
+from miner.mining.budget import Budget
+from miner.mining.window import Window
 from miner.query import Query
-from miner.results import Effort
-from miner.window import Window
+from miner.results.window import Effort
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Int32s, Int64s
-from miner.kernels import inlined, step
+from miner.data.baskets import Int32s, Int64s
+from miner.kernels.jit import inlined, step
 
 # An array of named fields. In a kernel, `records[n].field` reads and writes in place.
 Records = NDArray[Any]

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.baskets import Baskets, Int32s, Int64s
-from miner.kernels import inlined, kernel
+from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.kernels.basics import UInt32s, unsigned
-from miner.kernels.machine import prefetch
+from miner.kernels.intrinsics import prefetch
+from miner.kernels.jit import inlined, kernel
 
 WORD = 64
 _AHEAD = 8

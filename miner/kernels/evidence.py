@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Baskets, Int32s, Int64s
-from miner.goal import Found
-from miner.kernels import pinned, step
+from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.kernels.basics import scramble, signed, unsigned
-from miner.kernels.tally import Tally, tally
+from miner.kernels.counting import Tally, tally
+from miner.kernels.jit import pinned, step
+from miner.kernels.spec import Found
 
 # The lift of a long itemset from one order can pass what a float holds.
 _MAX_LIFT = 1e299

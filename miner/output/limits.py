@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from miner.catalog import Catalog
+from miner.data.catalog import Catalog
 from miner.engines import ENGINES
 from miner.query import STRATEGIES, Query
 

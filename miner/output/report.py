@@ -5,11 +5,11 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from miner.amounts import to_json
-from miner.catalog import Catalog
-from miner.display import count
+from miner.data.amounts import to_json
+from miner.data.catalog import Catalog
 from miner.output import figures, limits, words
 from miner.query import Query
+from miner.results.display import count
 
 Window = Mapping[str, Any]
 

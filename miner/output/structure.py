@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import east_asian_width
 
-from miner.amounts import Amount, amount
-from miner.catalog import Catalog
+from miner.data.amounts import Amount, amount
+from miner.data.catalog import Catalog
 from miner.output import layers
 from miner.output.words import money
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from miner import display
-from miner.amounts import Amount
+from miner.data.amounts import Amount
+from miner.results import display
 
 _LISTED, _LETTERS = 12, 120
 

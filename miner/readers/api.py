@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from miner.data.ledger import Ledger
 from miner.errors import InputError
-from miner.ledger import Ledger
 from miner.readers.errors import Question
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import Preview, Progress, Reading
@@ -30,8 +30,8 @@ def read(
     `left_out` is where to write the lines that were merged, cancelled or left out.
     Temporary files go in a folder under `scratch`. Bad input raises `InputError`.
     """
-    from miner.readers.database import scratch_database
     from miner.readers.pipeline import Import
+    from miner.readers.tables.database import scratch_database
 
     with scratch_database(scratch) as database:
         job = Import(database, options or ReadOptions(), limits or Limits(), progress or _silent)
@@ -48,8 +48,8 @@ def preview(
     scratch: Path | None = None,
 ) -> Preview:
     """What `read` makes of the start of the files. Bad input is described in the result, not raised."""
-    from miner.readers.database import scratch_database
     from miner.readers.pipeline import Import
+    from miner.readers.tables.database import scratch_database
 
     result = Preview(options or ReadOptions())
     with scratch_database(scratch) as database:

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
-from miner.ledger import Ledger
+from miner.data.ledger import Ledger
+from miner.readers.baskets.lines import Lines
 from miner.readers.errors import shown
-from miner.readers.lines import Lines
+from miner.readers.mapping.vocabulary import named
 from miner.readers.options import ReadOptions
 from miner.readers.reading import Reconciliation
-from miner.readers.table import File
-from miner.readers.vocabulary import named
+from miner.readers.tables.table import File
 
 _NOT_SOLD = re.compile("cancel|void|fail|refund|return|storn|annul|^(true|yes)$", re.I)
 

@@ -6,32 +6,32 @@ from typing import Any
 
 import numpy as np
 
+from miner.data.ledger import Column, Ledger
 from miner.errors import InputError
-from miner.ledger import Column, Ledger
-from miner.readers import overlap
-from miner.readers.arrays import filled_from_group
-from miner.readers.audit import MERGED, Audit
-from miner.readers.casting import Casting
-from miner.readers.database import Database
+from miner.readers.baskets import overlap
+from miner.readers.baskets.arrays import filled_from_group
+from miner.readers.baskets.audit import MERGED, Audit
+from miner.readers.baskets.grouping import group_lines
+from miner.readers.baskets.lines import Lines, mapped_columns, set_aside_other_rows
+from miner.readers.baskets.measures import read_measures
+from miner.readers.baskets.orders import Orders, find_orders
+from miner.readers.baskets.returns import NO_SALE, settle_returns
 from miner.readers.errors import Question
-from miner.readers.files import Unpacker
-from miner.readers.grouping import group_lines
-from miner.readers.guess import check_complete, guess_item, guess_mapping
-from miner.readers.guess_amounts import judge_late_discount
-from miner.readers.labels import catalog_of, folded, item_spellings
-from miner.readers.lines import Lines, mapped_columns, set_aside_other_rows
-from miner.readers.lookups import Lookups
-from miner.readers.measures import read_measures
+from miner.readers.formats.containers import Unpacker
+from miner.readers.mapping.assignment import Casting
+from miner.readers.mapping.guess import check_complete, guess_item, guess_mapping
+from miner.readers.mapping.guess_amounts import judge_late_discount
+from miner.readers.mapping.vocabulary import named
 from miner.readers.notes import note_layout, note_outcome
 from miner.readers.options import Limits, ReadOptions
-from miner.readers.orders import Orders, find_orders
 from miner.readers.reading import Progress, Reading, Reconciliation
-from miner.readers.returns import NO_SALE, settle_returns
-from miner.readers.sample import Sample
-from miner.readers.shapes import find_shape
-from miner.readers.sorting import open_files, sort_out
-from miner.readers.table import File, Table
-from miner.readers.vocabulary import named
+from miner.readers.tables.classification import open_files, sort_out
+from miner.readers.tables.database import Database
+from miner.readers.tables.lookups import Lookups
+from miner.readers.tables.sample import Sample
+from miner.readers.tables.shapes import find_shape
+from miner.readers.tables.table import File, Table
+from miner.readers.values.labels import catalog_of, folded, item_spellings
 
 
 class Import:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from miner.amounts import Amount
-from miner.ledger import Ledger
+from miner.data.amounts import Amount
+from miner.data.ledger import Ledger
 from miner.readers.errors import Question
 from miner.readers.options import ReadOptions
 
@@ -36,7 +36,7 @@ class Reconciliation:
         return sum(entry.lines for entry in self.entries if entry.kind in ("kept", "merged"))
 
     def to_dict(self) -> dict[str, Any]:
-        """Amounts are exact, so write this with `miner.amounts.to_json`."""
+        """Amounts are exact, so write this with `miner.data.amounts.to_json`."""
         entries = [entry._asdict() for entry in self.entries]
         return {"measure": self.measure, "lines": self.lines, "value": self.value, "entries": entries}
 

@@ -4,8 +4,8 @@ from weakref import WeakKeyDictionary
 
 import orjson
 
-from miner.catalog import Catalog
-from miner.rows import Ranking
+from miner.data.catalog import Catalog
+from miner.results.rows import Ranking
 from miner.serialize.kernel import NO_TEXTS, WORDS, Texts, write_rows
 
 _quoted: WeakKeyDictionary[Catalog, tuple[Texts, Texts]] = WeakKeyDictionary()

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Int32s, Int64s, offsets
-from miner.kernels import kernel, step
+from miner.data.baskets import Int32s, Int64s, offsets
+from miner.kernels.jit import kernel, step
 
 Bytes = NDArray[np.uint8]
 

@@ -1,8 +1,8 @@
 """The simulated shop's calendar. It opens on Monday 6 January 2025, and trades evenly from 08:00 to 18:00."""
 
-from miner.baskets import Int64s
+from miner.data.baskets import Int64s
+from miner.data.spans import DAY
 from miner.simulate.scenarios import BASKETS_A_DAY
-from miner.spans import DAY
 
 OPENING = 20_094 * DAY + 8 * 3_600
 _GAP = 10 * 3_600 // BASKETS_A_DAY

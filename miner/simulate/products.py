@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.baskets import Int32s, Int64s
-from miner.catalog import Catalog
+from miner.data.baskets import Int32s, Int64s
+from miner.data.catalog import Catalog
 
 # Each product is "label, category, price in cents". The first in a bundle is the one that runs out of stock.
 _BUNDLES = {

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Int64s, offsets
+from miner.data.baskets import Int64s, offsets
 from miner.simulate.products import Products
 
 Lines = tuple[Int64s, Int64s]

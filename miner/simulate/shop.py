@@ -6,9 +6,9 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Baskets, Batch, Int64s
+from miner.data.baskets import Baskets, Batch, Int64s
+from miner.data.ledger import Column, Ledger, Measure
 from miner.errors import QueryError
-from miner.ledger import Column, Ledger, Measure
 from miner.simulate.clock import time_of
 from miner.simulate.products import MIN_ITEMS, stock
 from miner.simulate.scenarios import BASKETS_A_DAY, SCENARIOS, Event

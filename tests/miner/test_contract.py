@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from miner.baskets import Baskets
-from miner.catalog import Catalog
-from miner.driver import Replay
+from miner.data.baskets import Baskets
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog
 from miner.engines import ENGINES
 from miner.errors import QueryError
-from miner.ledger import BasketLog
+from miner.mining.driver import Replay
 from miner.query import ESTIMATES, STRATEGIES, Query
 from tests import reference
 

@@ -4,11 +4,11 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from miner.baskets import Baskets
-from miner.catalog import Catalog
-from miner.drilldown import Bundle
+from miner.analysis.drilldown import Bundle
+from miner.data.baskets import Baskets
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog
 from miner.errors import QueryError
-from miner.ledger import BasketLog
 from tests import reference
 
 LABELS = ["tea", "007", "<b>x</b>", "jam", "=1+1", "bun", "ale", "fig", "oat"]

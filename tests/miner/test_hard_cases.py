@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from miner import StreamMiner
-from miner.baskets import Baskets
-from miner.catalog import Catalog
-from miner.driver import Replay
+from miner.data.baskets import Baskets
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog
 from miner.errors import Cancelled, InputError
-from miner.ledger import BasketLog
+from miner.mining.driver import Replay
 from miner.query import MAX_ROWS, Query
 from miner.simulate import Shop
 

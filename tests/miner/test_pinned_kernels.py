@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import miner
-from miner.driver import warm_up
+from miner.mining.driver import warm_up
 from miner.simulate import Shop
 
 SETTINGS = [

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import miner
-from miner.catalog import Catalog
-from miner.ledger import Ledger, Measure
+from miner.data.catalog import Catalog
+from miner.data.ledger import Ledger, Measure
 from miner.output.csv import COLUMNS, csv_lines, safe_cell
 
 LABELS = ["007", 'a","b', "back\\slash", "tab\tand\nline", "<b>x</b>", "=1+1", "crème 🍮", "\x1b[2J"]

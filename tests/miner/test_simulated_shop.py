@@ -7,8 +7,8 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from miner.baskets import Baskets
-from miner.catalog import fold
+from miner.data.baskets import Baskets
+from miner.data.catalog import fold
 from miner.errors import QueryError
 from miner.simulate import SCENARIOS, Event, Shop
 from miner.simulate.clock import position_at, time_of

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from ninja import Field, Router, Schema
 
-from miner.amounts import to_json
+from miner.data.amounts import to_json
 from miner.errors import InputError
 from miner.readers import CHOICES, HELP, LIST_ROLES
 from thudsweb.access.auth import user_of

@@ -15,11 +15,11 @@ from django.utils import timezone
 from miner import readers
 from miner.errors import Cancelled, InputError
 from miner.readers import Question, ReadOptions
-from thudsweb import disk
 from thudsweb.datasets import previews
 from thudsweb.datasets.labels import without_flags
 from thudsweb.datasets.models import LEFT_OUT, Dataset, Import, LedgerVersion
 from thudsweb.datasets.profile import profile, summarise
+from thudsweb.server import disk
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ import orjson
 from miner.query import Query
 
 if TYPE_CHECKING:
-    from miner.ledger import BasketLog, Ledger
+    from miner.data.ledger import BasketLog, Ledger
 
 WATCH_SECONDS = 2
 
@@ -21,7 +21,7 @@ _opened: set[Path] = set()
 
 @lru_cache(maxsize=8)
 def load(folder: Path) -> "Ledger":
-    from miner.ledger import Ledger
+    from miner.data.ledger import Ledger
 
     _opened.add(folder)
     _start_watching()

@@ -17,7 +17,7 @@ from django.utils import timezone
 from thudsweb.datasets import ledgers
 
 if TYPE_CHECKING:
-    from miner.ledger import Ledger
+    from miner.data.ledger import Ledger
 
 LEFT_OUT = "left-out.csv"
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from miner import readers
 from miner.readers import Preview, ReadOptions
-from thudsweb import disk
 from thudsweb.datasets.models import Upload
 from thudsweb.datasets.receiving import Received
 from thudsweb.datasets.scratch import scratch_folder
+from thudsweb.server import disk
 
 log = logging.getLogger(__name__)
 

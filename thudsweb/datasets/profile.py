@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from miner.amounts import amount
-from miner.baskets import Int64s
-from miner.ledger import Ledger
+from miner.data.amounts import amount
+from miner.data.baskets import Int64s
+from miner.data.ledger import Ledger
+from miner.data.spans import Span, moment
 from miner.query import Query
-from miner.spans import Span, moment
 
 TOP_ITEMS = 10
 MOST_BARS = 120

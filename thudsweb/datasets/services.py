@@ -20,7 +20,7 @@ from thudsweb.datasets.receiving import Delivery, Received
 from thudsweb.datasets.tasks import import_files
 
 if TYPE_CHECKING:
-    from miner.ledger import Ledger
+    from miner.data.ledger import Ledger
 
 # Later files keep the columns and spellings that were settled, but these are worth guessing afresh.
 GUESSED_AGAIN = ("encoding", "delimiter", "header", "sheet", "reused_orders")

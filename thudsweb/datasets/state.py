@@ -1,4 +1,4 @@
-"""A dataset and a preview as the API gives them. Amounts are exact, so write these with `miner.amounts.to_json`."""
+"""A dataset and a preview as the API gives them. Amounts are exact, so write these with `to_json`."""
 
 from collections.abc import Iterable
 from datetime import timedelta

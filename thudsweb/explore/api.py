@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 
-from miner.amounts import to_json
+from miner.data.amounts import to_json
 from thudsweb.explore import scoreboard
 from thudsweb.explore.bundles import PAGE_ORDERS, Inquiry
 from thudsweb.runs.lookup import visible_run

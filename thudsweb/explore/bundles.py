@@ -8,9 +8,9 @@ import numpy as np
 import orjson
 from django.http import Http404
 
-from miner.amounts import amount
-from miner.catalog import fold
-from miner.drilldown import Bundle
+from miner.analysis.drilldown import Bundle
+from miner.data.amounts import amount
+from miner.data.catalog import fold
 from miner.output import comparisons
 from miner.output.figures import Figure
 from thudsweb.explore import stored

@@ -5,14 +5,14 @@ from itertools import pairwise
 
 from django.core.cache import cache
 
-from miner.baskets import Batch
-from miner.driver import Driver
+from miner.data.baskets import Batch
 from miner.engines import ENGINES
 from miner.errors import MinerError, OverBudget
+from miner.mining.driver import Driver
 from miner.output.structure import Picture, picture
 from miner.query import STRATEGIES, Query
 from thudsweb.explore import stored
-from thudsweb.runs import compiler
+from thudsweb.runs.execution import compiler
 from thudsweb.runs.models import Run
 
 KINDS = {"tree": "HUDS-tree", "lattice": "Subset-Lattice"}

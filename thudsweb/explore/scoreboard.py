@@ -8,8 +8,8 @@ from django.core.cache import cache
 
 from miner.output import comparisons
 from miner.output.figures import PALETTE
+from thudsweb.explore.engine_comparison import title_of
 from thudsweb.explore.stored import measure_of
-from thudsweb.explore.trials import title_of
 from thudsweb.runs import state, windows
 from thudsweb.runs.models import Run
 from thudsweb.streams.models import Tap

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from miner.catalog import fold
+from miner.data.catalog import fold
 from thudsweb.explore import stored
 from thudsweb.runs.models import Run
 

@@ -9,11 +9,11 @@ from typing import Any
 import orjson
 from django.http import Http404
 
-from miner.baskets import Int64s
-from miner.catalog import Catalog
-from miner.ledger import BasketLog
-from miner.schedule import Schedule
-from thudsweb.runs import sources
+from miner.data.baskets import Int64s
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog
+from miner.mining.schedule import Schedule
+from thudsweb.runs.execution import sources
 from thudsweb.runs.models import Run
 from thudsweb.streams import feed
 

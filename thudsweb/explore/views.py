@@ -15,9 +15,9 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST, require_safe
 
-from miner.catalog import fold
+from miner.data.catalog import fold
 from miner.errors import MinerError
-from thudsweb.explore import exports, pictures, sides, stored, trials
+from thudsweb.explore import engine_comparison, exports, pictures, sides, stored
 from thudsweb.explore.bundles import PAGE_ORDERS, Inquiry
 from thudsweb.runs import services
 from thudsweb.runs.lookup import owned_run, visible_run
@@ -127,14 +127,14 @@ def _other_run(request: HttpRequest, run: Run) -> Run:
 
 @run_page
 def engines(request: HttpRequest, run: Run) -> HttpResponse:
-    return _render(request, "engines", run, offers=trials.offers(run), has_trials=run.trials.exists())
+    return _render(request, "engines", run, offers=engine_comparison.offers(run), has_trials=run.trials.exists())
 
 
 @require_POST
 def start_engines(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run, chosen = owned_run(request, run_id), request.POST.getlist("variant")
     try:
-        refusals = trials.start(run, chosen) if chosen else ["Choose at least one engine to run"]
+        refusals = engine_comparison.start(run, chosen) if chosen else ["Choose at least one engine to run"]
     except MinerError as error:
         refusals = [getattr(error, "reason", str(error))]
     for refusal in refusals:
@@ -144,7 +144,7 @@ def start_engines(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 @require_POST
 def clear_engines(request: HttpRequest, run_id: UUID) -> HttpResponse:
-    trials.clear(owned_run(request, run_id))
+    engine_comparison.clear(owned_run(request, run_id))
     return redirect("explore:engines", run_id)
 
 

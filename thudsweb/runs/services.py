@@ -18,7 +18,8 @@ from miner.engines import engine_for
 from miner.errors import QueryError
 from miner.query import Query
 from thudsweb.datasets.models import Dataset, LedgerVersion
-from thudsweb.runs import events, leases, sources, tasks
+from thudsweb.runs.execution import leases, sources, tasks
+from thudsweb.runs.live import events
 from thudsweb.runs.models import Range, Run
 from thudsweb.streams import feed
 

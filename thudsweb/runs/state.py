@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from miner.query import Query
-from thudsweb.runs import compiler, conditions
+from thudsweb.runs.execution import compiler, conditions
 from thudsweb.runs.models import Run
 
 

@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from miner.baskets import Int64s
-from miner.spans import Span, moment
+from miner.data.baskets import Int64s
+from miner.data.spans import Span, moment
 from thudsweb.streams.models import Stream
 
 

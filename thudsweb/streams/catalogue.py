@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from miner.catalog import Catalog, fold
+from miner.data.catalog import Catalog, fold
 from miner.errors import InputError
 from thudsweb.streams.models import Item, Stream
 

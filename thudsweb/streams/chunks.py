@@ -6,9 +6,9 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from miner.baskets import Baskets, Int32s, Int64s, offsets
-from miner.catalog import Catalog
-from miner.ledger import Ledger, Measure
+from miner.data.baskets import Baskets, Int32s, Int64s, offsets
+from miner.data.catalog import Catalog
+from miner.data.ledger import Ledger, Measure
 from thudsweb.streams.models import Chunk, Stream
 from thudsweb.streams.payload import UNITS_SCALE, Delivery
 

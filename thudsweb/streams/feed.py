@@ -9,16 +9,16 @@ from uuid import UUID
 import numpy as np
 from django.db import transaction
 
-from miner.baskets import Baskets, Batch, Int64s
-from miner.catalog import Catalog
+from miner.data.baskets import Baskets, Batch, Int64s
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog, Ledger
+from miner.data.spans import DAY
 from miner.errors import InputError, QueryError
-from miner.ledger import BasketLog, Ledger
 from miner.query import Query
-from miner.spans import DAY
 from thudsweb.datasets.models import Dataset
 from thudsweb.streams import catalogue, chunks, simulation
+from thudsweb.streams.batching import LONGEST_WAIT, ClockCuts, Cuts, cut
 from thudsweb.streams.calendar import shop_times
-from thudsweb.streams.cuts import LONGEST_WAIT, ClockCuts, Cuts, cut
 from thudsweb.streams.models import Chunk, Stream, Tap
 from thudsweb.streams.progress import Progress
 from thudsweb.streams.signals import batch_closed

@@ -10,9 +10,9 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F
 
-from miner.baskets import Int64s
+from miner.data.baskets import Int64s
 from thudsweb.streams import catalogue, chunks, payload, receipts
-from thudsweb.streams.cuts import ClockCuts
+from thudsweb.streams.batching import ClockCuts
 from thudsweb.streams.models import Stream, Tap
 from thudsweb.streams.progress import Progress
 from thudsweb.streams.signals import wake

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from thudsweb.streams.cuts import ClockCuts, cut
+from thudsweb.streams.batching import ClockCuts, cut
 from thudsweb.streams.models import Stream, Tap
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from miner.catalog import fold
+from miner.data.catalog import fold
 from miner.errors import QueryError
 from miner.simulate import Event
 from thudsweb.streams.models import ShopEvent, Stream

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from miner.simulate import Event
 from thudsweb.streams import simulation
-from thudsweb.streams.cuts import ClockCuts
+from thudsweb.streams.batching import ClockCuts
 from thudsweb.streams.models import Stream, Tap
 from thudsweb.streams.progress import Progress
 

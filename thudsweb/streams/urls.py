@@ -1,11 +1,11 @@
 from django.urls import path
 
-from thudsweb.streams import pages
+from thudsweb.streams import views
 
 app_name = "streams"
 urlpatterns = [
-    path("new", pages.new, name="new"),
-    path("<uuid:dataset_id>", pages.detail, name="detail"),
-    path("<uuid:dataset_id>/token", pages.replace_token, name="token"),
-    path("<uuid:dataset_id>/delete", pages.delete, name="delete"),
+    path("new", views.new, name="new"),
+    path("<uuid:dataset_id>", views.detail, name="detail"),
+    path("<uuid:dataset_id>/token", views.replace_token, name="token"),
+    path("<uuid:dataset_id>/delete", views.delete, name="delete"),
 ]

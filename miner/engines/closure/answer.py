@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.baskets import Baskets, Int32s, Int64s
+from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.engines.closure.layout import NONE, Rules, Store, Tree
-from miner.goal import Goal
-from miner.kernels import inlined, kernel, pinned, step
 from miner.kernels.basics import Record, holds_all, seek, signed, unsigned
-from miner.kernels.descent import Descent, descend
-from miner.kernels.machine import exchange
-from miner.kernels.pool import Pool, offer, threshold
+from miner.kernels.heap import Pool, offer, threshold
+from miner.kernels.intrinsics import exchange
+from miner.kernels.jit import inlined, kernel, pinned, step
+from miner.kernels.spec import Goal
+from miner.kernels.subsets import Descent, descend
 
 
 class Answer(NamedTuple):

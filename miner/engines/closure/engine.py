@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from miner.baskets import Baskets
-from miner.budget import MAX_BYTES, Budget
-from miner.crew import Crew
+from miner.data.baskets import Baskets
 from miner.engines.closure.answer import Answer, losing_baskets, offer_singles
 from miner.engines.closure.lanes import Lanes
 from miner.engines.closure.layout import Rules, Store
 from miner.engines.closure.search import search
 from miner.engines.closure.slide import push
 from miner.engines.closure.store import append, build_store, evict, store_bytes
-from miner.goal import Found, Goal
-from miner.kernels.descent import Descent
-from miner.kernels.pool import Pool
+from miner.kernels.heap import Pool
+from miner.kernels.spec import MAX_BYTES, Found, Goal
+from miner.kernels.subsets import Descent
+from miner.mining.budget import Budget
+from miner.mining.threads import Crew
+from miner.mining.window import Window
 from miner.query import Query
-from miner.results import Effort
-from miner.window import Window
+from miner.results.window import Effort
 
 # A search starts from a guess a little under the last threshold. After a miss it steps down, ever further.
 _LOWEST_GUESS, _HIGHEST_GUESS = 0.85, 0.95

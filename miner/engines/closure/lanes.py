@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from miner.budget import Budget
-from miner.crew import Crew
 from miner.engines.closure.layout import FRAME, NONE, USAGE, Lane, Scratch, Store, Table, Tree
+from miner.mining.budget import Budget
+from miner.mining.threads import Crew
 
 _MIN_ROOM = 1 << 17
 _BYTES_PER_ROOM = 140

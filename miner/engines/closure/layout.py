@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from miner.baskets import Int32s, Int64s
+from miner.data.baskets import Int32s, Int64s
 from miner.kernels.basics import Records, UInt32s, fields
 
 NONE = -1

@@ -1,10 +1,10 @@
 """Making a node: which items join its head, which may have children, and then its table."""
 
-from miner.baskets import Int32s, Int64s
+from miner.data.baskets import Int32s, Int64s
 from miner.engines.closure.layout import NEVER, NONE, Lane, Rules, Table, Tree
 from miner.engines.closure.tables import add_heads, add_leaf, count_entries, project, sweep
-from miner.kernels import inlined
 from miner.kernels.basics import Record, Records, signed, sort_by, unsigned
+from miner.kernels.jit import inlined
 
 # A tree that is kept tracks items from these shares of the threshold up, so that small drifts do not reopen a node.
 KEEP_SHARE, WATCH_SHARE = 0.85, 0.5

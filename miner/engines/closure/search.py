@@ -1,7 +1,6 @@
 """The search: a depth-first walk that offers each node's itemsets, and opens the nodes that it lacks."""
 
-from miner.baskets import Int32s
-from miner.budget import STOP
+from miner.data.baskets import Int32s
 from miner.engines.closure.answer import Answer, offer_node
 from miner.engines.closure.layout import NONE, Lane, Rules, Store
 from miner.engines.closure.nodes import (
@@ -15,10 +14,11 @@ from miner.engines.closure.nodes import (
 from miner.engines.closure.tables import sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
 from miner.engines.closure.witness import find_witness
-from miner.kernels import inlined, pinned_step
 from miner.kernels.basics import Record, signed
-from miner.kernels.machine import exchange
-from miner.kernels.pool import threshold
+from miner.kernels.heap import threshold
+from miner.kernels.intrinsics import exchange
+from miner.kernels.jit import inlined, pinned_step
+from miner.kernels.spec import STOP
 
 
 @pinned_step

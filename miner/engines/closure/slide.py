@@ -5,8 +5,8 @@ from miner.engines.closure.nodes import add_rows, want_spots
 from miner.engines.closure.tables import count_entries, sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
 from miner.engines.closure.witness import confirms
-from miner.kernels import inlined, pinned_step
 from miner.kernels.basics import Record, Records, signed
+from miner.kernels.jit import inlined, pinned_step
 
 
 @pinned_step

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from miner.baskets import Baskets, Int32s, Int64s
-from miner.budget import Budget
-from miner.crew import Crew
+from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.engines.closure.layout import ENTRY, NODE, NONE, ROW, SPOT, STORE, Rules, Store, Table, Tree
 from miner.engines.closure.tables import add_heads, can_merge, count_slots, merge_row, sweep
-from miner.goal import Goal
-from miner.kernels import inlined, kernel, pinned, pinned_step
 from miner.kernels.basics import Record, Records, UInt32s, holds_all, seek, signed, unsigned
-from miner.kernels.machine import VECTOR, count_below
-from miner.window import Window
+from miner.kernels.intrinsics import VECTOR, count_below
+from miner.kernels.jit import inlined, kernel, pinned, pinned_step
+from miner.kernels.spec import Goal
+from miner.mining.budget import Budget
+from miner.mining.threads import Crew
+from miner.mining.window import Window
 
 _LEFT_OUT = -2
 _WIDE_ROWS, _MIN_WIDE = 64, 32

@@ -1,10 +1,10 @@
 """The steps that make a node's table from its parent's. A fresh search and a slide take the same steps."""
 
-from miner.baskets import Int64s
+from miner.data.baskets import Int64s
 from miner.engines.closure.layout import Rules, Scratch, Table, Tree
-from miner.kernels import inlined, step
 from miner.kernels.basics import Record, Records, UInt32s, scramble, signed, unsigned
-from miner.kernels.machine import prefetch
+from miner.kernels.intrinsics import prefetch
+from miner.kernels.jit import inlined, step
 
 # Rows merge by a mask of their entries. Few rows gain little by it, and unmerged rows can show a witness.
 _MASK_BITS = 64

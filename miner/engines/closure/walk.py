@@ -1,8 +1,8 @@
 """Where a depth-first walk stands. Frame 0 is the root's, and frame `d` belongs to the node at depth `d`."""
 
 from miner.engines.closure.layout import Lane, Store
-from miner.kernels import inlined
 from miner.kernels.basics import Record
+from miner.kernels.jit import inlined
 
 
 @inlined

@@ -3,9 +3,9 @@ closure of every itemset of the subtree holds that item, and the item's own subt
 """
 
 from miner.engines.closure.layout import NONE, Lane, Rules, Store, Table
-from miner.kernels import inlined
 from miner.kernels.basics import Record, Records, seek, signed, unsigned
-from miner.kernels.machine import lowest_bit
+from miner.kernels.intrinsics import lowest_bit
+from miner.kernels.jit import inlined
 
 _SHARED_BITS = 64
 

@@ -6,19 +6,19 @@ import numpy as np
 from numba import int64
 from numpy.typing import NDArray
 
-from miner.baskets import Baskets, Int64s, offsets
-from miner.budget import STOP, Budget
+from miner.data.baskets import Baskets, Int64s, offsets
 from miner.engines.bounds import choose_start, kth, qualifying_items
 from miner.engines.lattice.lattice import Lattice
 from miner.engines.lattice.picture import picture
 from miner.engines.protocol import Structure
-from miner.goal import Found, Goal
-from miner.kernels import kernel
-from miner.kernels.descent import Descent, descend
-from miner.kernels.pool import Pool, threshold
+from miner.kernels.heap import Pool, threshold
+from miner.kernels.jit import kernel
+from miner.kernels.spec import STOP, Found, Goal
+from miner.kernels.subsets import Descent, descend
+from miner.mining.budget import Budget
+from miner.mining.window import Window
 from miner.query import Query
-from miner.results import Effort
-from miner.window import Window
+from miner.results.window import Effort
 
 
 class LatticeEngine:

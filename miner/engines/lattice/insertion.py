@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from numba import int64
 
-from miner.baskets import Baskets, Int32s, Int64s
-from miner.budget import STOP
+from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.engines.lattice.links import END, ROOT, Graph, adopt
-from miner.kernels import kernel, step
 from miner.kernels.basics import Record, Records, fields
+from miner.kernels.jit import kernel, step
+from miner.kernels.spec import STOP
 
 # An itemset's node, the smallest older node around it, and the next of that parent's links to compare it with.
 FRAME = fields("node parent link")

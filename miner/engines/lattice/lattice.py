@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.baskets import Baskets, Int64s, offsets
-from miner.budget import Budget
+from miner.data.baskets import Baskets, Int64s, offsets
 from miner.engines.lattice.insertion import FRAME, Scratch, insert
 from miner.engines.lattice.links import END, LINK, NODE, ROOT, STATE, Graph, prune
 from miner.errors import OverBudget
 from miner.kernels.basics import Records
+from miner.mining.budget import Budget
 
 _LEAST_ROOM = 256
 

@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 import numpy as np
 from numba import int64
 
-from miner.baskets import Int32s, Int64s
-from miner.kernels import kernel, step
+from miner.data.baskets import Int32s, Int64s
 from miner.kernels.basics import Records, fields
+from miner.kernels.jit import kernel, step
 
 # The root stands for the set of all items. Node 0 and link 0 also end every list.
 # A plain 0 would make numba compile its callees twice.

@@ -5,8 +5,7 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Baskets, Int64s
-from miner.budget import Budget
+from miner.data.baskets import Baskets, Int64s
 from miner.engines.bounds import best, choose_start, kth, qualifying_items
 from miner.engines.protocol import Structure
 from miner.engines.tree import thresholds
@@ -15,11 +14,12 @@ from miner.engines.tree.huds import HudsTree
 from miner.engines.tree.methods import TKU, Method, method_for
 from miner.engines.tree.picture import picture
 from miner.engines.tree.verification import Verifier
-from miner.goal import Found, Goal
-from miner.kernels.pool import Pool
+from miner.kernels.heap import Pool
+from miner.kernels.spec import Found, Goal
+from miner.mining.budget import Budget
+from miner.mining.window import Window
 from miner.query import Query
-from miner.results import Effort
-from miner.window import Window
+from miner.results.window import Effort
 
 
 class TreeEngine:

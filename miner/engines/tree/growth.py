@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from miner.baskets import Int32s, Int64s
-from miner.budget import STOP, Budget
+from miner.data.baskets import Int32s, Int64s
 from miner.engines.tree.huds import HEADER, NODE, ROOT, HudsTree, bucket_of
 from miner.engines.tree.methods import Method
-from miner.goal import Goal
-from miner.kernels import kernel, step
 from miner.kernels.basics import Record, Records, fields, sort_by
+from miner.kernels.jit import kernel, step
+from miner.kernels.spec import STOP, Goal
+from miner.mining.budget import Budget
 
 # Candidates come depth first, so each is the latest earlier one of `size - 1` items, plus its own `item`.
 CANDIDATE = fields("item size", np.int32, estimate=np.int64, qualifies=np.bool_)

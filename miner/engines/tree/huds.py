@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from numba import int64
 
-from miner.baskets import Baskets, Int32s, Int64s
-from miner.budget import Budget
-from miner.kernels import kernel, step
+from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.kernels.basics import Records, fields, scramble
+from miner.kernels.jit import kernel, step
+from miner.mining.budget import Budget
 
 # Node 0 is the root, so 0 also ends every list. A plain 0 would make numba compile its callees twice.
 ROOT = cast(int, np.int64(0))

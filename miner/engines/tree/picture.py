@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miner.baskets import Int32s
+from miner.data.baskets import Int32s
 from miner.engines.protocol import Structure, StructureNode
 from miner.engines.tree.huds import ROOT, HudsTree
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.baskets import Baskets, Int64s
+from miner.data.baskets import Baskets, Int64s
 from miner.engines.bounds import kth
 from miner.engines.tree.huds import ROOT, HudsTree
-from miner.goal import Found, Goal
-from miner.kernels import kernel
 from miner.kernels.basics import Records
-from miner.kernels.tally import tally
+from miner.kernels.counting import tally
+from miner.kernels.jit import kernel
+from miner.kernels.spec import Found, Goal
 
 
 class _Paths(NamedTuple):

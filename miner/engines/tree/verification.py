@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from miner.baskets import Baskets, Int32s, Int64s, offsets
-from miner.budget import STOP
-from miner.goal import Goal
-from miner.kernels import kernel, step
+from miner.data.baskets import Baskets, Int32s, Int64s, offsets
 from miner.kernels.basics import Records, fields
-from miner.kernels.pool import Pool, cut, offer, threshold
+from miner.kernels.heap import Pool, cut, offer, threshold
+from miner.kernels.jit import kernel, step
+from miner.kernels.spec import STOP, Goal
 
 # An item's line in one basket, or an itemset's lines. `before` is the value ahead of them in the tree's order.
 _OCCURRENCE = fields("basket utility before")

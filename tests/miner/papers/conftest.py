@@ -3,11 +3,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from miner.baskets import Baskets, Batch
-from miner.budget import Budget
-from miner.catalog import Catalog
-from miner.goal import Goal
-from miner.window import Window
+from miner.data.baskets import Baskets, Batch
+from miner.data.catalog import Catalog
+from miner.kernels.spec import Goal
+from miner.mining.budget import Budget
+from miner.mining.window import Window
 
 
 class Bench:

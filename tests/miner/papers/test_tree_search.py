@@ -5,8 +5,8 @@ import random
 import pytest
 
 from miner import StreamMiner
-from miner.driver import Replay
 from miner.engines.tree import TreeEngine
+from miner.mining.driver import Replay
 from miner.query import STRATEGIES, Query
 from miner.simulate import Shop
 from tests import reference

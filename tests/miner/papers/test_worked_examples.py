@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from miner.driver import Replay
 from miner.engines.lattice import LatticeEngine
 from miner.engines.tree import TreeEngine, thresholds
-from miner.examples import EXAMPLES
+from miner.mining.driver import Replay
+from miner.simulate.examples import EXAMPLES
 
 THUDS, LATTICE = EXAMPLES["thuds"], EXAMPLES["lattice"]
 

@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
+from miner.data.spans import moment
 from miner.query import Query
-from miner.spans import moment
 
 
 def baskets(reading, measure=None, exact=False):

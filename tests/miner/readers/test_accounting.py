@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
+from miner.data.ledger import Ledger
 from miner.errors import InputError
-from miner.ledger import Ledger
 from miner.query import Query
 from miner.readers import ReadOptions, read
 from tests.miner.readers.plain import baskets, fates, orders

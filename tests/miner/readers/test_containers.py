@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from miner.readers import OptionError, ReadOptions, Source, preview, read
-from miner.readers.database import scratch_database
+from miner.readers.tables.database import scratch_database
 from tests.miner.readers.plain import baskets, noted, orders, times
 
 HEADER = "order,item,value\n"

@@ -19,8 +19,8 @@ from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from miner.examples import EXAMPLES
 from miner.query import Query
+from miner.simulate.examples import EXAMPLES
 from tests.deployment import PATIENCE, Deployment
 from tests.exports import MARCH
 from thudsweb.access.models import Token

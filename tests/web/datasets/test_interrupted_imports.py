@@ -10,7 +10,7 @@ from django.core.cache import cache
 from django.db.models import F
 
 from miner import readers
-from miner.readers import database
+from miner.readers.tables import database
 from miner.simulate import Shop
 from tests.deployment import until
 from tests.exports import MARCH

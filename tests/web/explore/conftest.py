@@ -5,8 +5,8 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.test import Client
 
-from miner.catalog import Catalog
-from miner.ledger import Column, Ledger, Measure
+from miner.data.catalog import Catalog
+from miner.data.ledger import Column, Ledger, Measure
 from miner.query import Query
 from thudsweb.datasets.services import store_ledger
 from thudsweb.runs import services

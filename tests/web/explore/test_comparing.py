@@ -8,7 +8,7 @@ from django.db.models import F
 from miner.engines import ENGINES
 from tests import reference
 from tests.deployment import until
-from thudsweb.explore.trials import VARIANTS
+from thudsweb.explore.engine_comparison import VARIANTS
 from thudsweb.runs import services
 from thudsweb.runs.models import Run
 from thudsweb.streams.models import Tap

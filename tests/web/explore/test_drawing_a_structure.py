@@ -1,7 +1,7 @@
 import pytest
 
-from miner.examples import EXAMPLES
 from miner.simulate import Shop
+from miner.simulate.examples import EXAMPLES
 from thudsweb.explore import pictures
 
 

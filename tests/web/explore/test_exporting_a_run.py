@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from miner.catalog import Catalog
-from miner.ledger import Ledger, Measure
+from miner.data.catalog import Catalog
+from miner.data.ledger import Ledger, Measure
 from thudsweb.explore import exports
 from thudsweb.runs import windows
 

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from miner.catalog import Catalog
-from miner.ledger import Ledger, Measure
+from miner.data.catalog import Catalog
+from miner.data.ledger import Ledger, Measure
 from miner.query import Query
 from miner.simulate import Shop
 from tests import reference

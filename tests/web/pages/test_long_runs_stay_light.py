@@ -3,8 +3,8 @@
 import orjson
 import pytest
 
-from miner.examples import EXAMPLES
 from miner.output import figures
+from miner.simulate.examples import EXAMPLES
 from thudsweb.datasets.services import store_ledger
 from thudsweb.runs import services
 from thudsweb.runs.models import Run, Window

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from miner.baskets import Baskets
-from miner.catalog import Catalog
-from miner.ledger import Column, Ledger, Measure
-from miner.spans import DAY
-from thudsweb.runs.suggest import suggest
+from miner.analysis.suggest import suggest
+from miner.data.baskets import Baskets
+from miner.data.catalog import Catalog
+from miner.data.ledger import Column, Ledger, Measure
+from miner.data.spans import DAY
 
 
 def shop(baskets, items=30, days=None):

@@ -7,7 +7,8 @@ from miner.simulate import Shop
 from tests.deployment import until
 from thudsweb.datasets.models import Dataset
 from thudsweb.runs import api as runs_api
-from thudsweb.runs import runner, services, sources
+from thudsweb.runs import services
+from thudsweb.runs.execution import runner, sources
 from thudsweb.runs.models import Run
 from thudsweb.streams import api as streams_api
 from thudsweb.streams.services import create_pushed, create_simulated

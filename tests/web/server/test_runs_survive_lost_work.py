@@ -11,8 +11,9 @@ from django.utils import timezone
 from miner.query import Query
 from tests.deployment import until
 from tests.windows import answers, library_answers
-from thudsweb.runs import leases, services, shelf, slices, sources, tasks, windows
-from thudsweb.runs.leases import Lease, LeaseLost, Mined
+from thudsweb.runs import services, windows
+from thudsweb.runs.execution import leases, miner_cache, slices, sources, tasks
+from thudsweb.runs.execution.leases import Lease, LeaseLost, Mined
 from thudsweb.runs.models import Range, Window, Worker
 from thudsweb.runs.state import describe
 from thudsweb.streams.services import create_demo
@@ -57,7 +58,7 @@ def test_miner_state_is_kept_between_slices(run, work_off, ledger, short_slices,
 
 
 def test_any_worker_can_rebuild_the_state(run, work_off, ledger, short_slices, monkeypatch):
-    monkeypatch.setattr(shelf, "MOST", 0)
+    monkeypatch.setattr(miner_cache, "MOST", 0)
     work_off()
     assert shown(run) == library_answers(ledger, **SETTINGS)
 
@@ -125,8 +126,8 @@ def test_a_low_disk_holds_the_run_and_says_so(run, work_off, settings, ledger):
 
 
 def test_a_full_database_holds_the_run_and_says_so(user, dataset, work_off, ledger, monkeypatch):
-    monkeypatch.setattr("thudsweb.runs.runner.TICK", 60)
-    monkeypatch.setattr("thudsweb.runs.conditions._FULL_SECONDS", 600)
+    monkeypatch.setattr("thudsweb.runs.execution.runner.TICK", 60)
+    monkeypatch.setattr("thudsweb.runs.execution.conditions._FULL_SECONDS", 600)
     large = SETTINGS | {"k": 500}
     run = services.start(user, dataset, Query(**large))
     with connection.cursor() as cursor:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from miner.query import Query
-from thudsweb.streams import cuts, feed, intake, progress, services, simulation, status
+from thudsweb.streams import batching, feed, intake, progress, services, simulation, status
 
 
 class Clock:
@@ -24,7 +24,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in (cuts, feed, intake, progress, services, simulation, status):
+    for module in (batching, feed, intake, progress, services, simulation, status):
         monkeypatch.setattr(module, "time", clock)
     return clock
 
@@ -73,7 +73,7 @@ def simulated(local_client, clock):
 @pytest.fixture
 def contents():
     """A run's closed batches, each as {order: {label: value}}."""
-    from miner.amounts import amount
+    from miner.data.amounts import amount
 
     def read(run, first=0):
         reader, index = feed.Feed(run), first

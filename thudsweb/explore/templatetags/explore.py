@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django import template
 from django.urls import reverse
 
-from miner.amounts import Amount
+from miner.data.amounts import Amount
 from miner.output import figures, limits, words
 from thudsweb.explore import stored
 from thudsweb.runs.models import Run

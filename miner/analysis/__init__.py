@@ -1,0 +1,1 @@
+"""What is worked out from baskets beside an engine's search: statistics, chance and comparisons."""

@@ -1,0 +1,122 @@
+"""Settings that give a useful first answer, worked out from the data. The form shows them all, and says why."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.data.baskets import Baskets, Int32s, Int64s
+from miner.data.catalog import Catalog
+from miner.data.ledger import BasketLog, Ledger
+from miner.data.spans import DAY
+from miner.mining.schedule import Schedule
+from miner.query import DEFAULT_K, Query
+
+# Spans with their length in seconds and their window, best first: whole weeks even out the days of the week.
+_SPANS = (("1w", 7 * DAY, 4), ("1mo", 30 * DAY, 6), ("1d", DAY, 7), ("1h", 3600, 4))
+_FEWEST_BATCHES, _MOST_BATCHES = 10, 1000
+_FEWEST_IN_WINDOW = 300
+_FEWEST_TO_SLIDE = 40
+
+# From 30 baskets on, a single order seldom decides a row; a higher minimum would only hide dear, rare bundles.
+_MINIMUMS = (1, 2, 3, 5, 10, 20, 30)
+_BASKETS_FOR_EACH = 50
+_PAIRS_TO_CHOOSE_FROM = 3 * DEFAULT_K
+_SAMPLE_BASKETS, _SAMPLE_ITEMS = 10_000, 300
+
+_FEE = re.compile(
+    r"(\w+ )?(postage|shipping|fees?|surcharge)|(bank|delivery|service|shipping) charges?"
+    r"|carriage|freight|delivery|discount|gratuity|tip|manual",
+    re.IGNORECASE,
+)
+_MOST_FEES = 20
+
+
+class Suggestion(NamedTuple):
+    query: Query
+    pace: float = 0
+    reasons: tuple[str, ...] = ()
+
+
+def suggest(ledger: Ledger) -> Suggestion:
+    """Bundles of two or three items that enough baskets hold."""
+    batch, window = _batch(ledger)
+    query = bundles(Query(batch=batch, window=window))
+    log = BasketLog(Baskets(ledger.starts, ledger.items, np.zeros(0, np.int64)), ledger.catalog, times=ledger.times)
+    schedule = Schedule(log, query)
+    reasons = []
+
+    least = min_baskets(schedule)
+    if least == 1 and ledger.size >= _FEWEST_IN_WINDOW and (rolled := _roll_up(ledger, schedule)):
+        column, least = rolled
+        query = replace(query, roll_up=column)
+        reasons.append(f"Few pairs of items sell together twice in a window, so items are rolled up to {column}.")
+    elif fees := _fees(ledger.catalog):
+        query = replace(query, without_items=tuple(fees))
+        reasons.append(f"These look like fees, not products, so they are left out: {', '.join(fees.values())}.")
+
+    pace = 0.25 if schedule.windows <= 80 else 0.1 if schedule.windows <= 200 else 0
+    return Suggestion(replace(query, min_baskets=least), pace, tuple(reasons))
+
+
+def bundles(query: Query) -> Query:
+    return replace(query, min_items=2, max_items=3)
+
+
+def min_baskets(schedule: Schedule, items: Int32s | None = None) -> int:
+    """The highest minimum that still leaves a choice of pairs in a quiet window. `items` relabels the lines."""
+    baskets = schedule.log.baskets
+    sizes = window_sizes(schedule)
+    busy = np.flatnonzero(sizes)
+    if not len(busy):
+        return 1
+    quiet = busy[np.argsort(sizes[busy], kind="stable")[len(busy) // 5]]
+    first, stop = schedule.basket_range(int(quiet))
+    starts = baskets.starts[first : min(stop, first + _SAMPLE_BASKETS) + 1]
+    support = _pair_support(starts, (baskets.items if items is None else items)[starts[0] : starts[-1]])
+    most = min(support, max(3, int(np.median(sizes[busy]) * 1.25) // _BASKETS_FOR_EACH))
+    return max(minimum for minimum in _MINIMUMS if minimum <= most)
+
+
+def window_sizes(schedule: Schedule) -> Int64s:
+    return schedule.cuts[schedule.window :] - schedule.cuts[: -schedule.window]
+
+
+def _batch(ledger: Ledger) -> tuple[int | str | None, int]:
+    if ledger.size < _FEWEST_TO_SLIDE:
+        return None, 4
+    if ledger.times is not None:
+        for span, seconds, window in _SPANS:
+            batches = int(ledger.times[-1] - ledger.times[0]) / seconds
+            if _FEWEST_BATCHES <= batches <= _MOST_BATCHES and ledger.size / batches * window >= _FEWEST_IN_WINDOW:
+                return span, window
+    return int(float(f"{ledger.size / 20:.1g}")), 4
+
+
+def _pair_support(starts: Int64s, items: Int32s) -> int:
+    """The baskets that hold a pair well down the list of the commonest pairs."""
+    _, numbers, counts = np.unique(items, return_inverse=True, return_counts=True)
+    columns = np.argsort(np.argsort(-counts))[numbers]
+    rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    common = columns < _SAMPLE_ITEMS
+    holds = np.zeros((len(starts) - 1, min(len(counts), _SAMPLE_ITEMS)), np.float32)
+    holds[rows[common], columns[common]] = 1
+    together = np.triu(holds.T @ holds, 1)
+    supports = np.sort(together[together > 0])[::-1]
+    return int(supports[min(_PAIRS_TO_CHOOSE_FROM, len(supports) // 2)]) if len(supports) else 1
+
+
+def _roll_up(ledger: Ledger, schedule: Schedule) -> tuple[str, int] | None:
+    """The finest kept column whose values do sell together. One that describes whole orders has no pairs."""
+    for name, column in sorted(ledger.columns.items(), key=lambda named: -len(named[1].labels)):
+        if (least := min_baskets(schedule, column.codes)) > 1:
+            return name, least
+    return None
+
+
+def _fees(catalog: Catalog) -> dict[str, str]:
+    names = catalog.names or catalog.labels
+    fees = {label: name for label, name in zip(catalog.labels, names, strict=True) if _FEE.fullmatch(name)}
+    # A catalogue full of such names belongs to a business whose products they are.
+    return fees if len(fees) <= min(_MOST_FEES, len(catalog) // 4) else {}

@@ -1,0 +1,166 @@
+"""A shop's lines once read, with every measure and kept column; and the baskets that one query mines from them."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from miner.data.baskets import Baskets, Int32s, Int64s, offsets
+from miner.data.catalog import Catalog, fold
+from miner.errors import InputError, QueryError
+from miner.query import Query
+
+FORMAT_VERSION = 1
+
+
+class Measure(NamedTuple):
+    """A value for each line, in whole units of 10 ** -scale."""
+
+    values: Int64s
+    scale: int
+
+
+class Column(NamedTuple):
+    """A kept column, such as the store or the category: line `n` says `labels[codes[n]]`."""
+
+    codes: Int32s
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class BasketLog:
+    """The stream that a query mines. `orders` (UTF-8) and `times` (seconds, ascending) go with the baskets."""
+
+    baskets: Baskets
+    catalog: Catalog
+    scale: int = 0
+    times: Int64s | None = None
+    orders: NDArray[np.bytes_] | None = None
+
+    def order(self, basket: int) -> str:
+        """The basket's order number, or else its place in the stream, counted from 1."""
+        return str(basket + 1) if self.orders is None else self.orders[basket].decode()
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Lines grouped by basket, in stream order, laid out as in `Baskets`.
+
+    An item repeats in a basket only where its lines differ in a kept column. The first measure is the default;
+    the usual names are `revenue`, `profit` and `units`.
+    """
+
+    starts: Int64s
+    items: Int32s
+    catalog: Catalog
+    measures: dict[str, Measure]
+    columns: dict[str, Column] = field(default_factory=dict)
+    times: Int64s | None = None
+    orders: NDArray[np.bytes_] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    def select(self, query: Query) -> BasketLog:
+        """Apply the query's measure, filters, roll-up and excluded orders. A basket left with no line is gone."""
+        name = query.measure or next(iter(self.measures))
+        values, scale = _named(self.measures, name, "measure", "measure")
+        items, catalog = self.items, self.catalog
+        if query.roll_up:
+            items, labels = _named(self.columns, query.roll_up, "roll_up", "kept column")
+            catalog = Catalog(labels)
+        lines = Baskets(self.starts, items, values)
+        filters, merges = query.where or query.without_orders, query.roll_up or self._repeats_items()
+        if not (filters or merges):
+            return BasketLog(lines, catalog, scale, self.times, self.orders)
+
+        if filters:
+            kept = self._kept_lines(query)
+            lines = Baskets(self.starts - np.flatnonzero(~kept).searchsorted(self.starts), items[kept], values[kept])
+        if merges:
+            lines = Baskets.from_lines(self.size, lines.owners(), lines.items, lines.values)
+        lengths = np.diff(lines.starts)
+        left = np.flatnonzero(lengths)
+        if not len(left):
+            raise QueryError("where" if query.where else "without_orders", "leaves no baskets")
+        times = None if self.times is None else self.times[left]
+        return BasketLog(lines._replace(starts=offsets(lengths[left])), catalog, scale, times, self._orders(left))
+
+    def _repeats_items(self) -> bool:
+        if not self.columns:
+            return False
+        twins = np.flatnonzero(self.items[1:] == self.items[:-1]) + 1
+        return bool(np.any(self.starts[np.searchsorted(self.starts, twins)] != twins))
+
+    def _orders(self, baskets: Int64s) -> NDArray[np.bytes_]:
+        return (baskets + 1).astype("S10") if self.orders is None else self.orders[baskets]
+
+    def _kept_lines(self, query: Query) -> NDArray[np.bool_]:
+        kept = np.ones(len(self.items), bool)
+        for name, wanted in query.where.items():
+            codes, labels = _named(self.columns, name, "where", "kept column")
+            spellings = [fold(label) for label in labels]
+            if unknown := [value for value in wanted if fold(value) not in spellings]:
+                raise QueryError("where", f"no line has {unknown[0]!r} as its {name}")
+            kept &= np.isin(spellings, [fold(value) for value in wanted])[codes]
+        if query.without_orders:
+            orders = self._orders(np.arange(self.size)) if self.orders is None else self.orders
+            excluded = np.isin(orders, [order.encode() for order in query.without_orders])
+            if unknown := sorted(set(query.without_orders) - {order.decode() for order in orders[excluded]}):
+                raise QueryError("without_orders", f"there is no order {unknown[0]!r}")
+            kept &= np.repeat(~excluded, np.diff(self.starts))
+        return kept
+
+    def save(self, folder: Path) -> None:
+        """Write one file for each array, so that `load` can map them instead of reading them."""
+        arrays: dict[str, Any] = {
+            "starts": self.starts,
+            "items": self.items,
+            "times": self.times,
+            "orders": self.orders,
+        }
+        arrays |= {f"measure-{n}": measure.values for n, measure in enumerate(self.measures.values())}
+        arrays |= {f"column-{n}": column.codes for n, column in enumerate(self.columns.values())}
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, array in arrays.items():
+            if array is not None:
+                np.save(folder / f"{name}.npy", array)
+        index = {
+            "version": FORMAT_VERSION,
+            "labels": self.catalog.labels,
+            "names": self.catalog.names,
+            "measures": {name: measure.scale for name, measure in self.measures.items()},
+            "columns": {name: column.labels for name, column in self.columns.items()},
+        }
+        (folder / "ledger.json").write_text(json.dumps(index))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        index = json.loads((folder / "ledger.json").read_text())
+        if index["version"] > FORMAT_VERSION:
+            raise InputError("This dataset was stored by a newer release. Upgrade thudsweb to open it.")
+
+        def array(name: str) -> Any:
+            # Copy-on-write keeps the arrays writable, so kernels need no second, read-only compilation.
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
+
+        measures, columns = index["measures"].items(), index["columns"].items()
+        return cls(
+            starts=array("starts"),
+            items=array("items"),
+            catalog=Catalog(index["labels"], index["names"]),
+            measures={name: Measure(array(f"measure-{n}"), scale) for n, (name, scale) in enumerate(measures)},
+            columns={name: Column(array(f"column-{n}"), labels) for n, (name, labels) in enumerate(columns)},
+            **{name: array(name) for name in ("times", "orders") if (folder / f"{name}.npy").exists()},
+        )
+
+
+def _named(choices: dict[str, Any], name: str, setting: str, kind: str) -> Any:
+    for known, choice in choices.items():
+        if fold(known) == fold(name):
+            return choice
+    raise QueryError(setting, f"this data has no {kind} {name!r}; it has {', '.join(choices) or 'none'}")

@@ -1,0 +1,79 @@
+"""The decorators that compile kernels."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
+
+import numba
+from numba.core.caching import UserProvidedCacheLocator
+
+from miner.kernels.cache import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_config: Any = numba.config
+_compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+class CacheLocator(UserProvidedCacheLocator):
+    """Finds machine code by its source alone, so that it outlives a reinstall or a move."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._folder = str(cache_folder(function.__module__))
+
+    def get_cache_path(self) -> str:
+        return self._folder
+
+    def get_source_stamp(self) -> str:
+        return Path(self._folder).name
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> Self:
+        return cls(function, file)
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile on first call, without the GIL, and keep the machine code on disk."""
+    usual = _config.CACHE_LOCATOR_CLASSES
+    _config.CACHE_LOCATOR_CLASSES = f"{__name__}.{CacheLocator.__name__}"
+    try:
+        return _compile(cache=True, **options)(function)
+    finally:
+        _config.CACHE_LOCATOR_CLASSES = usual
+
+
+def pinned(function: Function, **options: Any) -> Function:
+    """A kernel that only Python calls, and always with the types of its first call, for nothing checks them again.
+
+    Working out the types of nested tuples would take a quarter of a small window's time.
+    """
+    dispatcher: Any = kernel(function, **options)
+    compiled = None
+
+    @wraps(dispatcher, updated=())
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
+def pinned_step(function: Function) -> Function:
+    """A pinned kernel that, like a step, does not allocate, which spares it a reference count for each array."""
+    return pinned(function, _nrt=False)
+
+
+def step(function: Function) -> Function:
+    """A function that only kernels call, and that neither allocates nor returns an array.
+
+    It is compiled without reference counts, which otherwise cost an atomic pair for each array passed to it.
+    """
+    return _compile(_nrt=False, no_cpython_wrapper=True)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A step that is compiled into its callers. A call copies every array of every tuple, seven words each."""
+    return _compile(_nrt=False, no_cpython_wrapper=True, forceinline=True)(function)

@@ -1,0 +1,1 @@
+"""The sliding window, and the driver that takes an engine through it."""

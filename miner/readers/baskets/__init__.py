@@ -1,0 +1,1 @@
+"""Stage 5: lines valued, reconciled and grouped into baskets."""

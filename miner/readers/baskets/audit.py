@@ -1,0 +1,120 @@
+"""The fate of every line, the reconciliation that adds them up, and the file that lists those not kept as they were."""
+
+import csv
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from miner.data.amounts import amount
+from miner.data.baskets import Int64s
+from miner.data.ledger import Measure
+from miner.output.csv import safe_cell
+from miner.readers.errors import unreadable
+from miner.readers.reading import Entry, Reconciliation
+from miner.readers.tables.database import Cells, Flags
+from miner.readers.tables.table import Table
+
+KEPT = ("kept", "kept as they are")
+BLANK = ("blank", "")
+MERGED = ("merged", "added to another line of the same item in the order")
+_KINDS = ("kept", "merged", "cancelled", "left out")
+_ROWS_AT_ONCE = 100_000
+_NUMBER = re.compile(r"-[\d.,]+").fullmatch  # safe as it is, and of more use as a number
+
+
+class Audit:
+    """A line is kept until something else happens to it, and only one thing does."""
+
+    def __init__(self, table: Table, records: Int64s | None, size: int, skip_unreadable: bool) -> None:
+        self.table = table
+        self._records = records
+        self._skip_unreadable = skip_unreadable
+        self._fates = np.zeros(size, np.int8)
+        self._reasons = [KEPT, BLANK]
+        # Money taken from lines that stay, by the reason for it.
+        self.taken: dict[tuple[str, str], int] = {}
+
+    @property
+    def kept(self) -> Flags:
+        return self._fates == 0
+
+    def records(self, lines: Int64s) -> Int64s:
+        return lines if self._records is None else self._records[lines]
+
+    def place(self, line: int) -> str:
+        return self.table.place(int(self.records(np.array([line]))[0]))
+
+    def mark(self, lines: Flags | Int64s, fate: tuple[str, str]) -> int:
+        """Returns how many lines met the fate."""
+        if fate not in self._reasons:
+            self._reasons.append(fate)
+        chosen = np.flatnonzero(lines) if lines.dtype == bool else lines
+        chosen = chosen[self._fates[chosen] == 0]
+        self._fates[chosen] = self._reasons.index(fate)
+        return len(chosen)
+
+    def leave_out(self, lines: Flags | Int64s, reason: str) -> int:
+        return self.mark(lines, ("left out", reason))
+
+    def refuse(self, lines: Flags, reason: str, cause: Callable[[int], str]) -> None:
+        """Stop at the first of these lines, unless the user has chosen to leave such lines out."""
+        lines = lines & self.kept
+        if (count := int(lines.sum())) and not self._skip_unreadable:
+            line = int(lines.argmax())
+            more = f" {count:,} lines are like this." if count > 1 else ""
+            raise unreadable(f"{self.place(line)}: {cause(line)}.{more}")
+        self.leave_out(lines, reason)
+
+    def reconcile(self, name: str, measure: Measure) -> Reconciliation:
+        """`measure` holds what each line is worth now, to which `taken` adds up what the files said."""
+        counts = np.bincount(self._fates, minlength=len(self._reasons))
+        sums = np.zeros(len(self._reasons), np.int64)
+        np.add.at(sums, self._fates, measure.values)
+        for fate, units in self.taken.items():
+            sums[self._reasons.index(fate)] += units
+        entries = [
+            Entry(*fate, int(count), amount(int(units), measure.scale))
+            for fate, count, units in zip(self._reasons, counts, sums, strict=True)
+            if fate != BLANK and (count or units)
+        ]
+        entries.sort(key=lambda entry: _KINDS.index(entry.kind))
+        return Reconciliation(
+            name, sum(entry.lines for entry in entries), amount(int(sums.sum()), measure.scale), entries
+        )
+
+    def write(self, path: Path, columns: dict[str, Cells], name: str, measure: Measure) -> None:
+        def safe(texts: list[str]) -> np.ndarray:
+            return np.array(list(map(safe_cell, texts)), object)
+
+        listed = np.flatnonzero(self._fates > self._reasons.index(BLANK))
+        files, reasons = safe([file.part.name for file in self.table.files]), np.array(self._reasons, object)
+        words = [(cells.texts(), cells.codes) for cells in columns.values()]
+        with path.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["file", "line", "fate", "reason", *map(safe_cell, columns), f"counted as {name}"])
+            for start in range(0, len(listed), _ROWS_AT_ONCE):
+                lines = listed[start : start + _ROWS_AT_ONCE]
+                records = self.records(lines)
+                cells = [
+                    files[self.table.file_of(records)],
+                    self.table.line_of(records),
+                    *reasons[self._fates[lines]].T,
+                ]
+                cells += [
+                    _once_each(lambda text: text if _NUMBER(text) else safe_cell(text), texts, codes[lines])
+                    for texts, codes in words
+                ]
+                values, which = np.unique(measure.values[lines], return_inverse=True)
+                cells.append(
+                    _once_each(
+                        lambda units: format(amount(units, measure.scale), "f" if measure.scale else "d"), values, which
+                    )
+                )
+                writer.writerows(zip(*cells, strict=True))
+
+
+def _once_each(convert: Callable[..., str], values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    used, which = np.unique(codes, return_inverse=True)
+    return np.array([convert(value) for value in values[used]], object)[which]

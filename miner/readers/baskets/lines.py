@@ -1,0 +1,111 @@
+"""The mapped columns of every line, and the rows among them that are not sales at all."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from miner.readers.baskets.arrays import combined
+from miner.readers.baskets.audit import BLANK, Audit
+from miner.readers.errors import shown
+from miner.readers.mapping.vocabulary import TOTAL_ROW
+from miner.readers.options import ROLES, ReadOptions
+from miner.readers.tables.database import Cells, Flags
+from miner.readers.tables.lookups import Lookups
+from miner.readers.values.exact import Arithmetic
+
+
+@dataclass
+class Lines:
+    """What the steps of an import share. `given` is what the user chose, and `mapping` has the guesses too."""
+
+    cells: dict[str, Cells]
+    given: ReadOptions
+    mapping: ReadOptions
+    lookups: Lookups
+    audit: Audit
+    notes: list[str]
+    arithmetic: Arithmetic = field(default_factory=Arithmetic)
+
+    def column(self, name: str | None) -> Cells:
+        return self.lookups.fill(self.cells, name or "")
+
+    def decide(self, **options: Any) -> None:
+        self.mapping = replace(self.mapping, **options)
+
+    def refuse(self, lines: Flags, name: str, expected: str) -> None:
+        def cause(line: int) -> str:
+            if text := self.column(name).text(line):
+                return f"{name} is {shown(text)}, which is not {expected}"
+            if lookup := self.lookups.by_column.get(name):
+                key = shown(self.column(lookup.key).text(line))
+                return f"{lookup.table.name} has no {lookup.columns[name]} for {lookup.key} {key}"
+            # The workbook library gives an error cell as an empty one.
+            in_sheet = any(file.part.origin == "sheet" for file in self.audit.table.files)
+            return f"{name} is empty" + ", or holds an error such as #N/A" * in_sheet
+
+        self.audit.refuse(lines, f"unreadable {name}", cause)
+
+
+def mapped_columns(mapping: ReadOptions) -> list[str]:
+    names = [*(mapping.order or ()), *(getattr(mapping, role) for role in ROLES), *(mapping.keep or ())]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _all(flags: Iterable[Flags], size: int) -> Flags:
+    result = np.ones(size, bool)
+    for each in flags:
+        result &= each
+    return result
+
+
+def _close_their_orders(rows: Flags, orders: list[Cells], sales: Flags) -> bool:
+    """Subtotals stand last in nearly every order, and nowhere else."""
+    if not orders or rows.sum() < 2:
+        return False
+    keys, rows = combined(*(cells.codes[sales] for cells in orders)), rows[sales]
+    last = np.append(keys[1:] != keys[:-1], True)
+    alone = last & np.append(True, last[:-1])
+    return not (rows & (~last | alone)).any() and rows.sum() >= 0.9 * (last & ~alone).sum()
+
+
+def set_aside_other_rows(lines: Lines) -> Flags:
+    """Blank rows, repeated headers, totals and lines with no item. Returns the rows whose money is not the file's."""
+    mapping, audit = lines.mapping, lines.audit
+    item = lines.column(mapping.item)
+    size = len(item.codes)
+    blank = _all((cells.blank for cells in lines.cells.values()), size)
+    audit.mark(blank, BLANK)
+    orders = {name: lines.column(name) for name in mapping.order or ()}
+    if mapping.shape != "lines":
+        totals = _all((cells.matches(TOTAL_ROW) for cells in orders.values()), size) & bool(orders)
+        audit.leave_out(totals, "totals row")
+        audit.leave_out(item.blank, "no item")
+        return totals
+
+    headers = item.matches(re.escape(mapping.item or ""))
+    if headers.any():
+        headers &= _all((cells.matches(re.escape(name)) for name, cells in orders.items()), size)
+        audit.leave_out(headers, "repeated header")
+
+    no_item = item.blank & lines.column(mapping.name).blank if mapping.name else item.blank
+    no_order = _all((cells.blank for cells in orders.values()), size)
+    # A yoghurt may be called Total, but then it has an order number, a quantity and a price.
+    gaps = [lines.cells[name].blank for name in (mapping.quantity, mapping.price) if name in lines.cells]
+    totals = item.matches(TOTAL_ROW)
+    if totals.any() and not _close_their_orders(totals & ~no_order, list(orders.values()), ~no_item & ~no_order):
+        totals &= np.logical_or.reduce([no_order, *gaps])
+    for cells in orders.values():
+        totals |= cells.matches(TOTAL_ROW)
+    if (unsure := no_item & audit.kept).any():
+        for cells in lines.cells.values():
+            totals |= unsure & cells.matches(TOTAL_ROW)
+        # The word may be in a column that is not read, but a total stands below the last sale of its file.
+        sales, candidates = np.flatnonzero(~no_item), np.flatnonzero(unsure & no_order)
+        following = np.append(sales, size)[np.searchsorted(sales, candidates)]
+        totals[candidates[audit.table.file_of(following) != audit.table.file_of(candidates)]] = True
+    audit.leave_out(totals, "totals row")
+    audit.leave_out(no_item, "no item")
+    return blank | headers | totals

@@ -1,0 +1,99 @@
+"""Lines with a negative quantity: matched to earlier sales, kept as they are, or left out."""
+
+import numpy as np
+
+from miner.data.baskets import Int32s, Int64s
+from miner.data.ledger import Measure
+from miner.readers.baskets.arrays import among, combined, dense, filled_from_group, starts_of_runs
+from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.orders import Orders
+from miner.readers.mapping.vocabulary import MISSING
+
+NO_SALE = "returns with no earlier sale"
+_SOLD_AND_RETURNED = ("cancelled", "sales that were later returned")
+_MATCHED = ("cancelled", "returns matched to an earlier sale")
+
+
+def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
+    mode = lines.given.returns or ("match" if lines.mapping.customer else "net")
+    lines.decide(returns=mode)
+    returns = (measures["units"].values < 0) & lines.audit.kept
+    if not returns.any():
+        return
+    if mode == "drop":
+        lines.audit.leave_out(returns, "returns")
+    elif mode == "match":
+        _match(lines, orders, items, measures)
+    elif not lines.given.returns:
+        lines.notes.append(
+            f"Returns ({returns.sum():,}) count as negative lines. To leave them out, give --returns drop."
+        )
+
+
+def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
+    audit, units = lines.audit, measures["units"].values
+    kept = audit.kept
+    buyers, returns = _buyers(lines, orders), kept & (units < 0)
+    chosen = np.flatnonzero(kept & among(buyers, buyers[returns]) & among(items, items[returns]) & (units != 0))
+    pairs = combined(buyers[chosen], items[chosen])
+    returned = np.unique(pairs[units[chosen] < 0])
+    affected = returned.take(np.searchsorted(returned, pairs), mode="clip") == pairs
+    chosen, pairs = chosen[affected], pairs[affected]
+    when = orders.owners if orders.line_times is None else orders.line_times
+    # At one and the same time, the sale comes before its return.
+    order = np.lexsort((orders.owners[chosen], units[chosen] < 0, when[chosen], pairs))
+    chosen = chosen[order]
+    before = units[chosen]
+    after = _left_after_matching(before, dense(pairs[order]))
+
+    audit.mark(chosen[(after == 0) & (before > 0)], _SOLD_AND_RETURNED)
+    audit.mark(chosen[(after == 0) & (before < 0)], _MATCHED)
+    audit.leave_out(chosen[after < 0], NO_SALE)
+    part = (after != 0) & (after != before)
+    for place, (values, scale) in enumerate(measures.values()):
+        whole = values[chosen[part]]
+        values[chosen[part]] = lines.arithmetic.share(whole, scale, np.abs(after[part]), np.abs(before[part]))
+        if not place:
+            taken = whole - values[chosen[part]]
+            audit.taken = {
+                _SOLD_AND_RETURNED: int(taken[before[part] > 0].sum()),
+                _MATCHED: int(taken[before[part] < 0].sum()),
+            }
+    count, matched = (before < 0).sum(), ((before < 0) & (after == 0)).sum()
+    lines.notes.append(
+        f"Of {count:,} returns, {matched:,} are matched in full to the customer's earlier sales, which they cancel. "
+        "For other ways to count them, give --returns net or drop."
+    )
+
+
+def _buyers(lines: Lines, orders: Orders) -> Int32s:
+    """Where the customer is not known, a return can cancel only a line of its own order."""
+    if not lines.mapping.customer:
+        return orders.owners
+    cells = lines.column(lines.mapping.customer)
+    same = cells.database.firsts(cells.words, "join_key(text)")
+    codes = same[cells.without(cells.matches(MISSING) | ~lines.audit.kept).codes]
+    codes = filled_from_group(codes, orders.owners, orders.size)
+    return np.where(codes != 0, codes, orders.owners + cells.size)
+
+
+def _left_after_matching(units: Int64s, groups: Int32s) -> Int64s:
+    """What is left of each sale and return, in time order within each group, when returns undo the latest sales.
+
+    Sales pile up and returns take from the top, but never from an empty pile. What is left of a sale is the part of
+    it that lies below the lowest level to which the pile sinks afterwards.
+
+    >>> _left_after_matching(np.array([5, 3, -4, -2, 1, -3]), np.array([0, 0, 0, 1, 1, 1])).tolist()
+    [4, 0, 0, -2, 0, -2]
+    """
+    starts = np.flatnonzero(starts_of_runs(groups))
+    balance = np.cumsum(units)
+    balance -= (balance - units)[starts][groups]
+    # Lifting each group clear of the others lets one running minimum serve them all.
+    weights = np.add.reduceat(np.abs(units), starts)
+    lift = (np.cumsum(weights) - weights)[groups]
+    shortfall = np.minimum(np.minimum.accumulate(np.minimum(balance, 0) - lift) + lift, 0)
+    level = balance - shortfall
+    lowest = np.minimum.accumulate((level + lift)[::-1])[::-1] - lift
+    unmatched = shortfall - np.where(starts_of_runs(groups), 0, np.roll(shortfall, 1))
+    return np.where(units > 0, np.maximum(lowest - (level - units), 0), unmatched)

@@ -1,0 +1,1 @@
+"""Stage 1: containers, encodings and file formats, turned into UTF-8 text tables."""

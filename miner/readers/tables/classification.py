@@ -1,0 +1,63 @@
+"""Many files at once: which of them are sales, which are empty, and which only came along."""
+
+from dataclasses import replace
+from itertools import compress
+from operator import not_
+
+from miner.readers.formats.text import Part
+from miner.readers.mapping.vocabulary import plain, roles_named
+from miner.readers.options import Limits, ReadOptions
+from miner.readers.tables.dialect import SAMPLE_ROWS, EmptyFile, Layout, find_layout
+from miner.readers.tables.table import File
+
+_ESSENTIAL = {"order", "item"}
+
+
+def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: list[str]) -> list[File]:
+    """Once there is enough of a sample, files that start alike share one layout, and so are read in one scan."""
+    files: list[File] = []
+    top, sampled = "", 0
+    for part in parts:
+        last = files[-1].layout if sampled >= SAMPLE_ROWS and part.origin == files[-1].part.origin else None
+        if last and top and part.head(len(top)).startswith(top):
+            files.append(File(part, last))
+            continue
+        try:
+            layout = find_layout(part, options, limits)
+        except EmptyFile as error:
+            if part is parts[-1] and not files:
+                raise
+            notes.append(str(error))
+            continue
+        sampled += len(layout.rows)
+        files.append(File(part, last if last and replace(last, rows=[]) == replace(layout, rows=[]) else layout))
+        top = "".join(f"{line}\n" for line in part.head(2**16).split("\n")[: layout.skip]) if layout.header else ""
+    return files
+
+
+def sort_out(files: list[File]) -> tuple[list[File], list[File]]:
+    """The files of sales, and the others that came with them."""
+
+    def promise(file: File) -> tuple[bool, int]:
+        return roles_named(file.layout.names) >= _ESSENTIAL, file.part.path.stat().st_size
+
+    model = max(files, key=promise).layout
+    files = [file._replace(layout=_continuing(model, file.layout)) for file in files]
+    sales = [_is_alike(model, file.layout) for file in files]
+    return list(compress(files, sales)), list(compress(files, map(not_, sales)))
+
+
+def _continuing(model: Layout, layout: Layout) -> Layout:
+    """A long export that was cut into pieces has its header in the first one only."""
+    has_digits = any(map(str.isdigit, "".join(layout.rows[0])))
+    if model.header and not layout.header and has_digits and len(layout.names) == len(model.names) > 2:
+        return replace(layout, names=model.names, header=True)
+    return layout
+
+
+def _is_alike(model: Layout, layout: Layout) -> bool:
+    if not (layout.header and model.header):
+        return layout.header == model.header and layout.spmf == model.spmf
+    ours, theirs = set(map(plain, model.names)), set(map(plain, layout.names))
+    mostly_same = 2 * len(ours & theirs) > max(len(ours), len(theirs))
+    return mostly_same and roles_named(ours) & _ESSENTIAL <= roles_named(theirs)

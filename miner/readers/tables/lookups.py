@@ -1,0 +1,125 @@
+"""Tables that add columns to the lines: times by order, or prices, costs and names by item."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import orjson
+
+from miner.errors import InputError
+from miner.readers.errors import shown
+from miner.readers.mapping.vocabulary import plain, roles_named
+from miner.readers.tables.database import Cells, Database
+from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.table import Table, check_widths
+
+
+@dataclass
+class Lookup:
+    """The lines' column `key` meets the table's column `own_key`. `columns` maps the names given to its columns."""
+
+    table: Table
+    raw: str
+    key: str
+    own_key: str
+    columns: dict[str, str]
+
+    def _column(self, name: str) -> str:
+        return f"c{self.table.names.index(name)}"
+
+    def cells(self, database: Database, name: str, keys: Cells) -> Cells:
+        own = self._column(self.own_key)
+        [cells] = database.encode_table(self.raw, [self._column(self.columns[name])])
+        codes, rows = database.arrays(
+            f"SELECT k.rowid, t.rowid FROM {keys.words} k JOIN {self.raw} t ON join_key(k.text) = join_key(t.{own}) "
+            "WHERE k.text <> '' ORDER BY t.rowid"
+        )
+        found = np.zeros(keys.size, cells.codes.dtype)
+        found[codes] = cells.codes[rows]
+        if (differs := found[codes] != cells.codes[rows]).any():
+            row = int(rows[differs.argmax()])
+            [(key,)] = database.rows(f"SELECT {own} FROM {self.raw} WHERE rowid = {row}")
+            raise InputError(
+                f"{self.table.place(row)}: {self.own_key} {shown(key)} comes again further down with another "
+                f"{self.columns[name]}. A lookup table must have one row for each key."
+            )
+        return replace(cells, codes=found[keys.codes])
+
+
+class Lookups:
+    """Joining a table adds its columns to the sample, so that they are guessed like any other."""
+
+    def __init__(self, database: Database, sample: Sample, item: Callable[[], str | None]) -> None:
+        self.database = database
+        self.sample = sample
+        self._item = item
+        self.by_column: dict[str, Lookup] = {}
+
+    def join(self, tables: list[Table]) -> list[Table]:
+        """Returns the tables that have no key in common with the lines. One lookup may supply the key to another."""
+        left = [table for table in tables if not self._join(table)]
+        return self.join(left) if len(left) < len(tables) else left
+
+    def _join(self, table: Table) -> bool:
+        if len(table.names) < 2:
+            return False
+        own = Sample.of(table.sample())
+        unique = [name for name, column in own.items() if column.filled and column.distinct >= 0.7 * len(column.filled)]
+        keys = unique or table.names[:1]
+        alike = [
+            (key, name) for name in keys for key in self.sample if table.layout.header and plain(key) == plain(name)
+        ]
+        alike = [(key, name) for key, name in alike if plain(name) != "id"]
+        item = self._item()
+        others = [key for key in self.sample if key != item and _is_key(key)]
+        by_values = [
+            (key, name) for key in [item, *others] if key for name in keys if name == table.names[0] or _is_key(name)
+        ]
+        # A table called products.csv with a column `id` belongs to product_id, whatever other numbers it meets.
+        by_values.sort(key=lambda pair: plain(pair[0]).removesuffix("id") not in plain(table.name.partition(" in ")[0]))
+        check_widths(table)
+        raw = table.load(self.database, table.names)
+        for key, own_key in alike + by_values:
+            rows = self._matches(raw, len(own), key, table.names.index(own_key))
+            found = sum(row[0] is not None for row in rows)
+            if found > (0 if (key, own_key) in alike else len(self.sample[key].filled) / 2):
+                self._add(Lookup(table, raw, key, own_key, {}), rows, by_item=key == item)
+                return True
+        return False
+
+    def _matches(self, raw: str, width: int, key: str, own_key: int) -> list[tuple[str | None, ...]]:
+        cells = ", ".join(f"any_value(clean(t.c{place}))" for place in range(width))
+        return self.database.rows(
+            f"""SELECT {cells} FROM (SELECT unnest(keys) AS key, unnest(range(len(keys))) AS place
+                FROM (SELECT from_json(?, '["VARCHAR"]') AS keys)) k
+            LEFT JOIN {raw} t ON join_key(nullif(k.key, '')) = join_key(t.c{own_key}) GROUP BY place ORDER BY place""",
+            orjson.dumps(self.sample[key].cells).decode(),
+        )
+
+    def _add(self, lookup: Lookup, rows: list[tuple[str | None, ...]], by_item: bool) -> None:
+        for place, own in enumerate(lookup.table.names):
+            if own == lookup.own_key:
+                continue
+            column = Column(own, [row[place] or "" for row in rows])
+            name = own
+            if not lookup.table.layout.header and by_item:
+                name = "price" if column.numeric else "item name"
+            if name.casefold() in map(str.casefold, self.sample):
+                name = f"{name} ({lookup.table.name.partition(' in ')[0]})"
+            self.sample[name] = Column(name, column.cells)
+            lookup.columns[name] = own
+            self.by_column[name] = lookup
+
+    def source(self, name: str) -> str:
+        """The column of the lines themselves by which this one is found."""
+        return self.source(self.by_column[name].key) if name in self.by_column else name
+
+    def fill(self, cells: dict[str, Cells], name: str) -> Cells:
+        if name not in cells:
+            lookup = self.by_column[name]
+            cells[name] = lookup.cells(self.database, name, self.fill(cells, lookup.key))
+        return cells[name]
+
+
+def _is_key(name: str) -> bool:
+    return plain(name).endswith(("id", "code")) or bool(roles_named([name]) & {"item", "order", "customer", "store"})

@@ -1,0 +1,106 @@
+"""The first lines of a table, and what their values say about each column."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cached_property
+from itertools import groupby, pairwise
+
+from miner.data.catalog import fold
+from miner.readers.errors import OptionError
+from miner.readers.mapping.vocabulary import cell_kind, plain
+
+_JUDGED = 200
+_STAMP = r"^([2-7]\d{4}|(19|20)\d{6}(\d{6})?|1\d{9}(\d{3})?)([.,]\d+)?$"
+
+
+class Column:
+    def __init__(self, name: str, cells: list[str]) -> None:
+        self.name = name
+        self.cells = cells
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(set(self.filled))
+
+    @cached_property
+    def kinds(self) -> Counter[str]:
+        spread = self.filled[:: len(self.filled) // _JUDGED + 1]
+        return Counter(kind for kind in map(cell_kind, spread) if kind != "blank")
+
+    def holds(self, *kinds: str) -> bool:
+        """Most values are of these kinds. The few that are not get their own message when the column is read."""
+        return 2 * sum(self.kinds[kind] for kind in kinds) > self.kinds.total()
+
+    @property
+    def numeric(self) -> bool:
+        return self.holds("whole", "number")
+
+    @property
+    def dated(self) -> bool:
+        """Dates, or numbers that may stand for them: a spreadsheet's day count, 20250131, or Unix time."""
+        return self.holds("date") or self.share(_STAMP) > 0.5
+
+    @cached_property
+    def runs(self) -> int:
+        return len(self.filled) and 1 + sum(a != b for a, b in pairwise(self.filled))
+
+    @property
+    def repeats(self) -> bool:
+        return self.distinct < len(self.filled)
+
+    def share(self, pattern: str) -> float:
+        """The share of the values in which the pattern is found."""
+        return sum(map(bool, map(re.compile(pattern).search, self.filled))) / max(len(self.filled), 1)
+
+    def some(self, pattern: str) -> bool:
+        return any(map(re.compile(pattern).search, self.filled))
+
+    def every(self, pattern: str) -> bool:
+        return bool(self.filled) and all(map(re.compile(pattern).fullmatch, self.filled))
+
+    def decides(self, other: "Column") -> bool:
+        """Most of its values always have one and the same value of the other column beside them."""
+        seen = defaultdict(set)
+        for key, cell in zip(self.cells, other.cells, strict=True):
+            if key and cell:
+                seen[key.casefold()].add(cell.casefold())
+        return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
+
+    def is_position_in(self, order: "Column | None") -> bool:
+        """It counts each order's lines: 1, 2, 3 or 10, 20, 30."""
+        if not order or self.distinct < 2 or len(self.filled) < 5 or not self.every("[0-9]{1,6}"):
+            return False
+        keys = [key for key, cell in zip(order.cells, self.cells, strict=True) if cell]
+        places = (place for _, run in groupby(keys) for place, _ in enumerate(run, 1))
+        step = int(self.filled[0])
+        return all(int(cell) == place * step for cell, place in zip(self.filled, places, strict=True))
+
+    def is_constant_within(self, order: "Column") -> bool:
+        """It has one value for each order, repeated on its lines or written only on the first."""
+        seen = defaultdict(list)
+        for key, cell in zip(order.cells, self.cells, strict=True):
+            seen[key].append(cell)
+        long = [cells for key, cells in seen.items() if key and len(cells) > 1 and any(cells)]
+        return sum(len(set(cells) - {""}) == 1 for cells in long) > 0.9 * len(long)
+
+
+class Sample(dict[str, Column]):
+    @classmethod
+    def of(cls, columns: dict[str, list[str]]) -> "Sample":
+        return cls({name: Column(name, cells) for name, cells in columns.items()})
+
+    def find(self, option: str, wanted: str) -> str:
+        """The column that the user means, by its name in any spelling or by its position."""
+        if wanted in self:
+            return wanted
+        for key in (fold, plain):
+            if key(wanted) and (found := [name for name in self if key(name) == key(wanted)]):
+                return found[0]
+        if wanted.isdecimal() and len(wanted) < 6 and 1 <= int(wanted) <= len(self):
+            return list(self)[int(wanted) - 1]
+        names = ", ".join(list(self)[:60]) + (", ..." if len(self) > 60 else "")
+        raise OptionError(option, f"there is no column {wanted!r}; the columns are {names}")

@@ -1,0 +1,133 @@
+"""The signs by which a table's shape is told from its first rows."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from miner.readers.mapping.vocabulary import MISSING, NO, YES, named, plain, rank, roles_named
+from miner.readers.options import ReadOptions
+from miner.readers.tables.dialect import NUMBERED_ITEM
+from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.table import Table
+
+COUNTED = r"^(\d+(?:\.\d+)?) ?[x×] (.+)$"
+DESCRIBING = ("order", "time", "clock", "customer", "store", "place")
+
+
+def guess_shape(table: Table, sample: Sample, options: ReadOptions) -> str:
+    if options.item and options.item != "item":
+        return "lines"
+    if _is_matrix(table, sample, options):
+        return "matrix"
+    if table.layout.header:
+        numbered = sum(bool(NUMBERED_ITEM.fullmatch(name)) or name.isdecimal() for name in table.names)
+        unnamed = sum(name.startswith("column ") and bool(sample[name].filled) for name in table.names[1:])
+        longer = any(any(row[len(table.names) :]) for row in table.layout.rows)
+        plural = bool(named("name", [name for name in table.names[:3] if plain(name).endswith("s")]))
+        return "baskets" if numbered > 1 or len(sample) == 1 or (plural and (unnamed or longer)) else "lines"
+    rest = [column for name, column in sample.items() if name not in leading_columns(sample) and column.filled]
+    if len({len(row) for row in table.layout.rows}) > 3 and len({sum(map(bool, row)) for row in table.layout.rows}) > 3:
+        words = sum(column.holds("text") for column in rest)
+        return "baskets" if words in (0, len(rest)) or _share_words(rest) else "lines"
+    if not all(column.holds("text") for column in rest):
+        return "lines"
+    return "lines" if len(rest) == 2 and _is_order_number(rest[0]) and not _share_words(rest) else "baskets"
+
+
+def _share_words(columns: list[Column]) -> bool:
+    return len(columns) > 1 and bool(set(columns[0].filled) & set(columns[1].filled))
+
+
+def _is_order_number(column: Column) -> bool:
+    return all(re.search(r"\d", cell) for cell in column.filled) and column.distinct < len(column.filled)
+
+
+def leading_columns(sample: Sample) -> list[str]:
+    """The first columns of headerless baskets, where they hold a date, a time or a serial number."""
+    leading = []
+    for (name, column), (_, following) in pairwise(sample.items()):
+        forms = {re.sub(r"\d+", "0", cell) for cell in column.filled}
+        serial = column.distinct == len(column.cells) > 1 and len(forms) == 1 and "0" in min(forms)
+        alike = bool(following.filled) and re.sub(r"\d+", "0", following.filled[0]) in forms
+        if not (column.holds("date", "clock") or (serial and not alike)):
+            break
+        leading.append(name)
+    return leading
+
+
+def beside_matrix(table: Table, sample: Sample, options: ReadOptions) -> list[str]:
+    chosen = [options.time, options.clock, options.customer, *(options.order or ()), *(options.keep or ())]
+    beside = {sample.find("order", name) for name in chosen if name}
+    for place, (name, column) in enumerate(sample.items()):
+        described = any(rank(role, name) is not None for role in DESCRIBING) and not _holds_flags(column)
+        index = (
+            not place
+            and column.distinct == len(column.cells) > 2
+            and plain(name) in ("id", "no", "index", "column1", "unnamed0")
+        )
+        summed = plain(name) in ("total", "sum", "grandtotal") and not _holds_flags(column)
+        if described or index or summed or not (column.numeric or _holds_flags(column)):
+            beside.add(name)
+    return [name for name in table.names if name in beside]
+
+
+def _holds_flags(column: Column) -> bool:
+    flag = re.compile(f"{YES}|{NO}|1([.,]0)?", re.I).fullmatch
+    counts = Counter(column.filled)
+    return sum(count for cell, count in counts.items() if flag(cell)) >= 0.9 * len(column.filled)
+
+
+def _is_matrix(table: Table, sample: Sample, options: ReadOptions) -> bool:
+    roles = roles_named(name for name in table.names if not NUMBERED_ITEM.fullmatch(name))
+    if len(roles & {"item", "quantity", "price"}) > 1 or {"item", "order"} <= roles:
+        return False
+    beside = beside_matrix(table, sample, ReadOptions())
+    items = [column for name, column in sample.items() if name not in beside and column.filled]
+    if len(items) < max(2, len(beside)) or any(NUMBERED_ITEM.fullmatch(name) for name in beside):
+        return False
+    if all(map(_holds_flags, items)):
+        return True
+    absent = re.compile(f"{NO}|{MISSING}", re.I).fullmatch
+    gappy = sum(any(map(absent, set(column.cells))) for column in items)
+    coded = all(NUMBERED_ITEM.fullmatch(name) for name in sample if name not in beside) and not any(
+        "0" in column.cells for column in items
+    )
+    return table.layout.header and not coded and not roles & {"quantity", "price"} and 2 * gappy >= len(items)
+
+
+def is_bracketed(column: Column) -> bool:
+    return bool(column.filled) and all(cell[0] + cell[-1] in ("[]", "{}") for cell in column.filled)
+
+
+def list_separator(column: Column) -> str:
+    return max(",;|", key=lambda mark: sum(mark in cell for cell in column.filled))
+
+
+def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | None:
+    """The column that lists each basket's items. One that only has commas in its names is not it."""
+    names = table.names
+    if options.item:
+        candidates = [name for name in names if plain(name) == plain(options.item)]
+    else:
+        candidates = named("name", names) or [
+            name for name in names if plain(name) in ("basket", "cart", "transaction")
+        ]
+    if not candidates and len(names) == 1 and table.files[0].part.origin != "records":
+        candidates = names  # whole baskets in quotes, as a spreadsheet saves a single column
+    if not candidates or sum(bool(NUMBERED_ITEM.fullmatch(name)) for name in names) > 1:
+        return None
+    name = candidates[0]
+    column = sample[name]
+    orders = [each for each in named("order", names) if each != name]
+    if options.shape is None and orders and sample[orders[0]].distinct < 0.9 * len(sample[orders[0]].filled):
+        return None
+    separator = list_separator(column)
+    cells = [[entry.strip() for entry in cell.split(separator)] for cell in column.filled[:300]]
+    several = sum(len(entries) > 1 for entries in cells)
+    if is_bracketed(column) or (several and (options.shape or column.every(COUNTED))):
+        return name
+    plural = plain(name).endswith(("s", "list", "purchased", "basket", "cart")) or "(s)" in name
+    # In "Mug, large" the second word never comes first, but a listed item can stand anywhere.
+    mixed = {entries[0] for entries in cells} & {entry for entries in cells for entry in entries[1:]}
+    per_line = roles_named(names) & {"quantity", "price"}
+    return name if 5 * several > len(cells) and (plural or (mixed and not per_line)) else None

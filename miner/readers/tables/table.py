@@ -1,0 +1,209 @@
+"""Text files with the same columns, loaded into DuckDB as one table whose rows can be traced to their lines."""
+
+import csv
+from collections.abc import Callable, Iterator
+from itertools import groupby, islice
+from typing import NamedTuple, TypeVar
+
+import duckdb
+import numpy as np
+
+from miner.data.baskets import Int64s
+from miner.errors import InputError
+from miner.readers.formats.text import Part
+from miner.readers.mapping.vocabulary import plain
+from miner.readers.options import Limits
+from miner.readers.tables.database import Cells, Database, literal
+from miner.readers.tables.dialect import SAMPLE_ROWS, Layout
+
+_WHOLE_LINE = "\x1a"  # no part holds this character, so as a delimiter it splits nothing
+
+T = TypeVar("T")
+
+
+class File(NamedTuple):
+    part: Part
+    layout: Layout
+
+    def place(self, name: str) -> int | None:
+        names = self.layout.names
+        if name in names:
+            return names.index(name)
+        return next((place for place, each in enumerate(names) if plain(each) == plain(name)), None)
+
+
+class Table:
+    """The files may differ in dialect and in the order of their columns. Names and sample are those of the first."""
+
+    def __init__(self, files: list[File], limits: Limits) -> None:
+        self.files = files
+        self.limits = limits
+        self.name = files[0].part.name
+        self.layout = files[0].layout
+        self.names = self.layout.names
+        self.starts = np.zeros(1, np.int64)
+        self._lines: dict[int, Int64s] = {}
+
+    def sample(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {name: [] for name in self.names}
+        for file in self.files:
+            if not (rows := file.layout.rows[: SAMPLE_ROWS - len(columns[self.names[0]])]):
+                break
+            for name, cells in columns.items():
+                place = file.place(name)
+                cells += [row[place] if place is not None and place < len(row) else "" for row in rows]
+        return columns
+
+    def encode(self, database: Database, names: list[str]) -> dict[str, Cells]:
+        columns = [f"c{place}" for place in range(len(names))] + ["file"] * (len(self.files) > 1)
+        rows = sum(file.part.lines or file.part.path.stat().st_size // 50 for file in self.files)
+        cells = self._read(lambda query: database.encode(query, columns, rows), names)
+        files = cells[-1]
+        if len(self.files) > 1:
+            self._index(files.compute("('0' || text)::INTEGER")[0][files.codes], checked=True)
+        else:
+            self._index(np.zeros_like(files.codes), checked=True)
+        return dict(zip(names, cells, strict=False))
+
+    def load(self, database: Database, names: list[str] | None, select: str = "coalesce(COLUMNS(*), '')") -> str:
+        """A table with `file` and the named columns as c0, c1 and so on; or, with no names, each whole line as c0."""
+        table = self._read(lambda query: database.create(f"SELECT {select} FROM ({query})"), names)
+        self._index(database.arrays(f"SELECT file::SMALLINT FROM {table}")[0], checked=names is not None)
+        return table
+
+    def _read(self, use: Callable[[str], T], names: list[str] | None) -> T:
+        try:
+            return use(self._query(names))
+        except duckdb.InvalidInputException:
+            for file in self.files:
+                _rewrite(file)
+        try:
+            return use(self._query(names))
+        except duckdb.InvalidInputException:
+            raise InputError(f"{self.name} has a quoted field that runs on past the limit for a line.") from None
+
+    def _index(self, file_of_row: np.ndarray, checked: bool) -> None:
+        self.starts = np.searchsorted(file_of_row, np.arange(len(self.files) + 1))
+        for number, (file, count) in enumerate(zip(self.files, np.diff(self.starts), strict=True)):
+            if checked and count + file.layout.skip != file.part.lines:
+                # A field spans lines, or else a quote never closes, which DuckDB passes over in silence.
+                self._lines[number] = np.fromiter((line for line, _ in _records(file)), np.int64)
+                if len(self._lines[number]) != count:
+                    raise InputError(f"{file.part.name} has quotes that leave it unclear where its lines end.")
+
+    def _query(self, names: list[str] | None) -> str:
+        runs = groupby(range(len(self.files)), lambda number: id(self.files[number].layout))
+        return " UNION ALL ".join(self._scan(list(numbers), names) for _, numbers in runs)
+
+    def _scan(self, numbers: list[int], names: list[str] | None) -> str:
+        file = self.files[numbers[0]]
+        if names is None:
+            width, cells, dialect = 1, ["f0"], f"delim = '{_WHOLE_LINE}', quote = '', escape = ''"
+        else:
+            width, cells = len(file.layout.names), [_field(file, name) for name in names]
+            dialect = f"delim = {literal(file.layout.delimiter)}, quote = '\"', escape = '\"'"
+        paths = ", ".join(literal(self.files[number].part.path) for number in numbers)
+        fields = ", ".join(f"f{place}: 'VARCHAR'" for place in range(width))
+        columns = ", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells))
+        # Each file is given a buffer of its own, which for a zip of small files would be most of the work.
+        buffer = min(
+            max(self.files[number].part.path.stat().st_size for number in numbers) + 1024, 4 * self.limits.line_length
+        )
+        return rf"""
+            SELECT (file_index + {numbers[0]})::VARCHAR AS file, {columns}
+            FROM read_csv([{paths}], columns = {{{fields}}}, {dialect}, skip = {file.layout.skip}, header = false,
+                auto_detect = false, null_padding = true, parallel = false, compression = 'none', new_line = '\n',
+                hive_partitioning = false, max_line_size = {buffer}, buffer_size = {buffer})"""
+
+    def file_of(self, records: Int64s) -> Int64s:
+        return np.searchsorted(self.starts, records, side="right") - 1
+
+    def line_of(self, records: Int64s) -> Int64s:
+        """The line of its file on which each row of the loaded table starts."""
+        numbers = self.file_of(records)
+        within = records - self.starts[numbers]
+        lines = within + np.array([file.layout.skip + 1 for file in self.files])[numbers]
+        for number, known in self._lines.items():
+            lines[numbers == number] = known[within[numbers == number]]
+        return lines
+
+    def place(self, record: int) -> str:
+        records = np.array([record])
+        return self.files[self.file_of(records)[0]].part.place(int(self.line_of(records)[0]))
+
+
+def _field(file: File, name: str) -> str:
+    if (place := file.place(name)) is None:
+        raise InputError(f"{file.part.name} has no column {name!r}, which the first file has.")
+    return f"f{place}"
+
+
+def _records(file: File) -> Iterator[tuple[int, list[str]]]:
+    """Each data row with its first line. This is the slow, careful reading, for files that DuckDB balks at."""
+    part, layout = file
+    with part.path.open(encoding="utf-8", newline="\n") as text:
+        lines = islice(text, layout.skip, None)
+        reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+        while True:
+            line = layout.skip + reader.line_num + 1
+            try:
+                yield line, next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                raise _bad_quote(part, line) from None
+
+
+def _bad_quote(part: Part, line: int) -> InputError:
+    return InputError(
+        f'{part.place(line)} has a quote (") that is not closed where its field ends. '
+        'A quote inside a quoted field must be doubled ("").'
+    )
+
+
+def _rewrite(file: File) -> None:
+    """Write the file again in strict CSV, line for line, or name the line that cannot be read."""
+    part, layout = file
+    width = len(layout.names)
+    tidy = part.path.with_suffix(".tidy")
+    with part.path.open(encoding="utf-8", newline="\n") as text, tidy.open("w", encoding="utf-8", newline="") as out:
+        out.write(" \n" * layout.skip)
+        writer = csv.writer(out, delimiter=layout.delimiter, lineterminator="\n")
+        held: list[str] = []
+
+        def lines() -> Iterator[str]:
+            for line in islice(text, layout.skip, None):
+                held.append(line)
+                yield line
+
+        line = layout.skip + 1
+        for row in csv.reader(lines(), delimiter=layout.delimiter, skipinitialspace=True):
+            if len(held) > 1:
+                try:
+                    next(csv.reader(held, delimiter=layout.delimiter, skipinitialspace=True, strict=True))
+                except csv.Error:
+                    raise _bad_quote(part, line) from None
+            elif any("\n" in cell for cell in row):
+                raise _bad_quote(part, line)
+            if any(cell.strip() for cell in row[width:]):
+                raise too_many_fields(file, line, len(row))
+            writer.writerow(row[:width] or [""])
+            line += len(held)
+            held.clear()
+    tidy.replace(part.path)
+
+
+def too_many_fields(file: File, line: int, count: int) -> InputError:
+    part, layout = file
+    return InputError(
+        f"{part.place(line)} has {count} fields, but {'the header has' if layout.header else 'earlier lines have'} "
+        f"{len(layout.names)}. A value that holds {layout.delimiter!r} must be in quotes; "
+        "export the file again with quoting, or with another delimiter."
+    )
+
+
+def check_widths(table: Table) -> None:
+    """Refuse lines that outgrow the header before their shifted values mislead any guess."""
+    file, width = table.files[0], len(table.names)
+    if any(any(row[width:]) for row in file.layout.rows):
+        _rewrite(file)

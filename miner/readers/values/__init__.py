@@ -1,0 +1,1 @@
+"""Stage 4: cells as numbers, times and labels."""

@@ -1,0 +1,1 @@
+"""The answer for one window, and the forms that its rows take."""

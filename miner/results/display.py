@@ -1,0 +1,96 @@
+"""One window in words and short cells, for a terminal or a notebook."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from html import escape
+from typing import TYPE_CHECKING
+
+from miner.data.amounts import Amount
+from miner.results.rows import Itemset
+
+if TYPE_CHECKING:
+    from miner.results.window import WindowResult
+
+HEADINGS = ("#", "Utility", "Share", "Baskets", "Lift", "Top order", "Change", "Items")
+NOTEBOOK_ROWS = 100
+
+
+def number(value: Amount) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:,f}"
+
+
+def ratio(value: float) -> str:
+    return f"{value:,.1f}" if value < 100_000 else f"{value:.0e}"
+
+
+def count(size: int, noun: str) -> str:
+    return f"{size:,} {noun}{'' if size == 1 else 's'}"
+
+
+def title(result: "WindowResult") -> str:
+    facts = [count(result.baskets, "basket"), f"total {number(result.total)}"]
+    if result.start and result.end:
+        facts.insert(0, f"{_moment(result.start)} to {_moment(result.end)}")
+    return f"Window {result.window}{' (partial)' if result.partial else ''}: {', '.join(facts)}"
+
+
+def remark(result: "WindowResult") -> str:
+    """What a reader should know beside the rows, or in place of them."""
+    if not len(result.rows):
+        return result.note or "No itemset qualifies."
+    facts = [f"Needed to enter: {number(result.threshold)}."] if result.threshold else []
+    if result.covered is not None:
+        facts.append(f"Covered by these rows: {number(result.covered)}.")
+    return " ".join([*facts, result.note] if result.note else facts)
+
+
+def cells(itemset: Itemset) -> tuple[str, ...]:
+    share, lift, change = itemset.share, itemset.lift, itemset.change
+    return (
+        str(itemset.rank),
+        number(itemset.utility),
+        "" if share is None else f"{share:.1%}",
+        f"{itemset.baskets:,}",
+        "" if len(itemset.items) == 1 else ratio(lift),
+        f"{itemset.largest_order_share:.0%}",
+        f"{change} {abs(itemset.rank - (itemset.previous_rank or 0))}" if change in ("up", "down") else change,
+        " + ".join(map(labelled, itemset.items, itemset.names)),
+    )
+
+
+def labelled(label: str, name: str) -> str:
+    """The label stays in sight, because it is what `--with` and `--without` take."""
+    return label if name == label else f"{name} [{label}]"
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """Rows as lines, with a `<` or a `>` for each column. The last is not padded, so it may hold text of any width."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    layout = "".join(f"{{:{side}{width}}}  " for side, width in zip(sides[:-1], widths, strict=False)) + "{}"
+    return [layout.format(*row) for row in rows]
+
+
+def window_lines(result: "WindowResult") -> list[str]:
+    table = aligned([HEADINGS, *map(cells, result.itemsets)], ">>>>>><<") if result.itemsets else []
+    return [title(result), *table, remark(result)]
+
+
+def window_html(result: "WindowResult") -> str:
+    rows = [_html_row("td", cells(itemset)) for itemset in result.itemsets[:NOTEBOOK_ROWS]]
+    table = f"<table><thead>{_html_row('th', HEADINGS)}</thead><tbody>{''.join(rows)}</tbody></table>" if rows else ""
+    more = f"The first {NOTEBOOK_ROWS} of {len(result.rows):,} rows. " if len(result.rows) > NOTEBOOK_ROWS else ""
+    # The classes stop a notebook from typesetting the text between two dollar signs as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{escape(title(result))}</strong></p>'
+        f"{table}<p>{more}{escape(remark(result))}</p></div>"
+    )
+
+
+def _html_row(tag: str, texts: tuple[str, ...]) -> str:
+    *figures, items = map(escape, texts)
+    cells = "".join(f"<{tag}>{figure}</{tag}>" for figure in figures)
+    return f'<tr>{cells}<{tag} style="text-align: left">{items}</{tag}></tr>'
+
+
+def _moment(moment: date) -> str:
+    return moment.isoformat(" ", "seconds").removesuffix(":00") if isinstance(moment, datetime) else str(moment)

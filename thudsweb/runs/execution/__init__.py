@@ -1,0 +1,1 @@
+"""How workers mine a run: tasks, leases and the runner."""

@@ -1,0 +1,40 @@
+"""Miner state kept between slices, so that the next slice in this process need not fill the window again."""
+
+import threading
+import time
+from uuid import UUID
+
+from thudsweb.runs.execution.sources import Source
+
+MOST = 32
+IDLE_SECONDS = 30
+
+_lock = threading.Lock()
+_sources: dict[UUID, tuple[Source, float]] = {}
+_tidying = False
+
+
+def take(run_id: UUID, position: int, most_behind: int) -> Source | None:
+    """The run's source, if it is at `position` or so little behind that catching up beats starting anew."""
+    with _lock:
+        source, _ = _sources.pop(run_id, (None, 0))
+    return source if source and 0 <= position - source.position <= most_behind else None
+
+
+def put(run_id: UUID, source: Source) -> None:
+    global _tidying
+    with _lock:
+        _sources[run_id] = (source, time.monotonic())
+        if len(_sources) > MOST:
+            del _sources[next(iter(_sources))]
+        if not _tidying:
+            _tidying = True
+            threading.Thread(target=_tidy, name="shelf", daemon=True).start()
+
+
+def _tidy() -> None:
+    while True:
+        time.sleep(IDLE_SECONDS / 3)
+        with _lock:
+            for key in [key for key, (_, since) in _sources.items() if time.monotonic() - since > IDLE_SECONDS]:
+                del _sources[key]

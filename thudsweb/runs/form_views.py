@@ -1,0 +1,99 @@
+"""The page that starts a run, and the look-ups that it makes while the user types."""
+
+from itertools import islice
+from uuid import UUID
+
+import numpy as np
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from miner.analysis import suggest
+from miner.data.catalog import fold
+from miner.engines import ENGINES
+from miner.errors import MinerError
+from miner.mining.schedule import Schedule
+from miner.output import limits
+from miner.query import Query
+from thudsweb.access.auth import user_of
+from thudsweb.datasets.lookup import owned_dataset
+from thudsweb.datasets.models import LedgerVersion
+from thudsweb.runs import services
+from thudsweb.runs.execution.sources import basket_log
+from thudsweb.runs.forms import RunForm
+from thudsweb.runs.lookup import owned_run
+from thudsweb.streams.services import suggested_query
+
+MOST_MATCHES = 20
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    dataset = owned_dataset(request, dataset_id)
+    if not dataset.is_stream and dataset.current is None:
+        return redirect(dataset)
+    ledger = None if dataset.is_stream else dataset.ledger()
+    suggestion = suggest.suggest(ledger) if ledger else suggest.Suggestion(suggest.bundles(suggested_query(dataset)))
+    query, pace, reasons = suggestion
+    if "from" in request.GET:
+        earlier = owned_run(request, _run_id(request.GET["from"]))
+        query, pace, reasons = earlier.query, earlier.pace, ()
+
+    form = RunForm(dataset, query, pace, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        options = {name: form.cleaned_data[name] for name in ("pace", "name")}
+        try:
+            return redirect(services.start(user_of(request), dataset, form.query, **options))
+        except MinerError as error:
+            form.refuse(error)
+
+    bundles = suggestion.query
+    picked = {*bundles.without_items, *query.with_items, *query.without_items}
+    picked |= {*form.data.get("with_items", "").splitlines(), *form.data.get("without_items", "").splitlines()}
+    data = {
+        "bundles": {name: getattr(bundles, name) for name in ("min_baskets", "without_items", "roll_up")},
+        "names": [[label, limits.name_of(label, ledger.catalog)] for label in picked] if ledger else [],
+    }
+    context = {"dataset": dataset, "form": form, "engines": ENGINES, "data": data}
+    return render(request, "runs/new.html", context | {"reasons": () if form.is_bound else reasons})
+
+
+@require_POST
+def outline(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    """How many windows the form's settings give, and the minimum of baskets that suits them."""
+    version = _stored(request, dataset_id)
+    form = RunForm(version.dataset, Query(), 0, request.POST.dict() | {"pace": "0"})
+    if not form.is_valid():
+        return JsonResponse({})
+    try:
+        schedule = Schedule(basket_log(version, form.query), form.query)
+    except MinerError as error:
+        return JsonResponse({"problem": getattr(error, "reason", str(error))})
+    baskets = int(np.median(suggest.window_sizes(schedule)))
+    return JsonResponse({"windows": schedule.windows, "baskets": baskets, "min_baskets": suggest.min_baskets(schedule)})
+
+
+@require_safe
+def matches(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
+    """[label, name] for the items, or the values of a kept column, that hold the typed text."""
+    ledger = _stored(request, dataset_id).open()
+    column = ledger.columns.get(request.GET.get("column", ""))
+    labels = column.labels if column else ledger.catalog.labels
+    names = labels if column else ledger.catalog.names or labels
+    text = fold(request.GET.get("q", ""))
+    found = (pair for pair in zip(labels, names, strict=True) if text in f"{pair[0]}\n{pair[1]}".casefold())
+    return JsonResponse({"matches": list(islice(found, MOST_MATCHES))})
+
+
+def _stored(request: HttpRequest, dataset_id: UUID) -> LedgerVersion:
+    dataset = owned_dataset(request, dataset_id)
+    if dataset.current is None:
+        raise Http404("This dataset has no stored baskets.")
+    return dataset.current
+
+
+def _run_id(text: str) -> UUID:
+    try:
+        return UUID(text)
+    except ValueError:
+        raise Http404("There is no such run.") from None

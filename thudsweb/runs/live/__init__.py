@@ -1,0 +1,1 @@
+"""How a run's changes reach the pages that watch it."""

@@ -1,0 +1,117 @@
+"""The home page, its one-click runs, and the run page with the data that it draws."""
+
+from typing import Any
+from uuid import UUID
+
+import orjson
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from miner.output import limits
+from miner.output.figures import TOP_ROWS
+from miner.simulate.examples import EXAMPLES
+from thudsweb.access.auth import user_of
+from thudsweb.datasets.models import Dataset
+from thudsweb.datasets.services import store_ledger
+from thudsweb.runs import services, timeline
+from thudsweb.runs.forms import pace_choices
+from thudsweb.runs.lookup import visible_run
+from thudsweb.runs.models import Run
+from thudsweb.runs.state import describe, server_notice
+from thudsweb.streams import feed
+from thudsweb.streams.services import create_demo
+
+PAGE_ROWS = 12
+
+
+@require_safe
+@never_cache
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    lists: dict[str, Any] = {
+        "datasets": Dataset.objects.filter(owner=user),
+        "runs": Run.objects.filter(owner=user).select_related("dataset"),
+    }
+    pages = {name: Paginator(rows, PAGE_ROWS).get_page(request.GET.get(name)) for name, rows in lists.items()}
+    return render(request, "home.html", pages | {"examples": EXAMPLES, "notice": server_notice()})
+
+
+@require_POST
+def demo(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    dataset, query = create_demo(user)
+    return redirect(services.start(user, dataset, query))
+
+
+@require_POST
+def example(request: HttpRequest, key: str) -> HttpResponse:
+    if key not in EXAMPLES:
+        raise Http404("There is no such example.")
+    user, chosen = user_of(request), EXAMPLES[key]
+    stored = Dataset.objects.filter(owner=user, name=chosen.title, current__isnull=False).first()
+    return redirect(services.start(user, stored or store_ledger(user, chosen.title, chosen.ledger), chosen.query))
+
+
+@login_not_required
+@require_safe
+@never_cache
+def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    run = visible_run(request, run_id)
+    if run.is_endless:
+        feed.watched(run.dataset_id)
+    query, measure = run.query, timeline.measure_of(run)
+    is_owner = run.owner_id == request.user.pk
+    deepest = min(query.k or TOP_ROWS, TOP_ROWS)
+    context = {
+        "run": run,
+        "is_owner": is_owner,
+        "share": "" if is_owner else f"?share={run.share_token}",
+        "goal": limits.goal(query, measure),
+        "measure": measure,
+        "limits": limits.in_force(query, run.version.open().catalog if run.version else None),
+        "advice": limits.to_loosen(query),
+        "paces": pace_choices(run.pace),
+        "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),
+        "is_short": deepest <= 12,
+        "usual_top": min(deepest, 10),
+        "data": {"run": describe(run), "measure": measure, "isOwner": is_owner},
+    }
+    return render(request, "runs/detail.html", context)
+
+
+@login_not_required
+@require_safe
+def charts(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    """Everything that the page draws around one window."""
+    run = visible_run(request, run_id)
+    newest = _number(request, "newest", run.next_window - 1)
+    viewed = _number(request, "window", newest)
+    spans = _number(request, "span", 0), _number(request, "history", 0)
+    drawn = timeline.charts(run, viewed, newest, "utility" if request.GET.get("by") == "utility" else "rank", *spans)
+    return _json({"figures": drawn, "changes": timeline.changes(run, viewed, _number(request, "top", TOP_ROWS))})
+
+
+@login_not_required
+@require_safe
+def changes(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    """What has entered or left the top since the page last asked, wherever its timeline stands."""
+    run = visible_run(request, run_id)
+    newest = run.next_window - 1
+    moves = timeline.changes(run, newest, _number(request, "top", TOP_ROWS), _number(request, "after", -1))
+    return _json({"newest": newest, "changes": moves})
+
+
+def _number(request: HttpRequest, name: str, default: int) -> int:
+    text = request.GET.get(name, "")
+    if text and not (text.isdecimal() and len(text) < 16):
+        raise BadRequest(f"{name} must be a whole number.")
+    return int(text) if text else default
+
+
+def _json(value: object) -> HttpResponse:
+    return HttpResponse(orjson.dumps(value), content_type="application/json")
