@@ -1,13 +1,13 @@
 """A query's limits in words, to stand beside its results."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from miner.data.catalog import Catalog
 from miner.engines import ENGINES
 from miner.query import STRATEGIES, Query
 
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks", "mo": "months"}
-_MOST_NAMED = 8
+_MOST_NAMED = 2
 
 
 def goal(query: Query, measure: str) -> str:
@@ -18,26 +18,22 @@ def goal(query: Query, measure: str) -> str:
 
 
 def in_force(query: Query, catalog: Catalog | None) -> list[str]:
-    limits = [_window(query), _size(query)]
-    if query.min_baskets > 1:
-        limits.append(f"In {query.min_baskets:,} baskets or more")
-    if query.closed:
-        limits.append("Closed itemsets only")
-    if query.roll_up:
-        limits.append(f"Rolled up to {query.roll_up}")
-    for word, labels in (("With", query.with_items), ("Without", query.without_items)):
-        if labels:
-            limits.append(f"{word} {_listed([name_of(label, None if query.roll_up else catalog) for label in labels])}")
-    limits += [f"{column}: {_listed(values)}" for column, values in query.where.items()]
-    if orders := query.without_orders:
-        limits.append(f"Without order{'s' * (len(orders) > 1)} {_listed(orders)}")
+    """Every limit, with each of its items, values and orders."""
+    return [_window(query), _size(query), *_narrowing(query, catalog, ", ".join), _engine(query)]
 
-    engine = f"{ENGINES[query.engine].title} engine"
-    if off := [strategy for strategy in STRATEGIES if strategy not in query.strategies]:
-        engine += f", without {_listed(off)}"
-    if query.estimate != "prefix":
-        engine += f", {query.estimate} estimate"
-    return [*limits, engine]
+
+def summary(query: Query) -> str:
+    """A line that tells a query from others on the same data, in which a long list is named by its latest entry.
+
+    >>> summary(Query(max_items=3, where={"Store": "North"}, without_items=["bag", "fee", "tea"]))
+    'Top 20, all baskets · 1 to 3 items · Without tea and 2 more · Store: North'
+    """
+    goal = f"Top {query.k:,}" if query.k else f"Worth {query.min_utility} or more"
+    goal += f" by {query.measure}" if query.measure else ""
+    window = query.batch and f"window of {query.window:,} × {query.span or f'{query.batch:,} baskets'}"
+    usual = (_size(Query()), _engine(Query()))
+    phrases = [f"{goal}, {window or 'all baskets'}", _size(query), *_narrowing(query, None, _latest), _engine(query)]
+    return " · ".join(phrase for phrase in phrases if phrase not in usual)
 
 
 def to_loosen(query: Query) -> list[str]:
@@ -77,6 +73,29 @@ def _size(query: Query) -> str:
     return f"{fewest} {'or' if most == fewest + 1 else 'to'} {most} items"
 
 
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def _narrowing(query: Query, catalog: Catalog | None, listed: Callable[[Sequence[str]], str]) -> list[str]:
+    limits = []
+    if query.min_baskets > 1:
+        limits.append(f"In {query.min_baskets:,} baskets or more")
+    if query.closed:
+        limits.append("Closed itemsets only")
+    if query.roll_up:
+        limits.append(f"Rolled up to {query.roll_up}")
+    for word, labels in (("With", query.with_items), ("Without", query.without_items)):
+        if labels:
+            limits.append(f"{word} {listed([name_of(label, None if query.roll_up else catalog) for label in labels])}")
+    limits += [f"{column}: {listed(values)}" for column, values in query.where.items()]
+    if orders := query.without_orders:
+        limits.append(f"Without order{'s' * (len(orders) > 1)} {listed(orders)}")
+    return limits
+
+
+def _engine(query: Query) -> str:
+    engine = f"{ENGINES[query.engine].title} engine"
+    if off := [strategy for strategy in STRATEGIES if strategy not in query.strategies]:
+        engine += f", without {', '.join(off)}"
+    return engine if query.estimate == "prefix" else f"{engine}, {query.estimate} estimate"
+
+
+def _latest(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= _MOST_NAMED else f"{names[-1]} and {len(names) - 1:,} more"

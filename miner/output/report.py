@@ -40,7 +40,9 @@ def abridged(window: Window) -> Window:
     return {**window, "rows": len(window["itemsets"]), "itemsets": window["itemsets"][:TABLE_ROWS], "gone": []}
 
 
-def opening(windows: int, query: Query, title: str, measure: str, catalog: Catalog | None = None) -> str:
+def opening(
+    windows: int, query: Query, title: str, measure: str, catalog: Catalog | None = None, warning: str = ""
+) -> str:
     phrases = [limits.goal(query, measure), *limits.in_force(query, catalog)]
     chips = "".join(f"<span>{escape(limit)}</span>" for limit in phrases)
     return (
@@ -50,7 +52,7 @@ def opening(windows: int, query: Query, title: str, measure: str, catalog: Catal
         f"<style>{(files(__package__) / 'report.css').read_text('utf-8')}</style></head><body>"
         f'<h1>{escape(title)}</h1><p class="chips">{chips}</p>'
         f"<p>{count(windows, 'window')}. Made with thudsweb.</p>"
-    )
+    ) + (warning and f'<p class="warning">{escape(warning)}</p>')
 
 
 def contents(charted: Sequence[figures.Summary], tabled: Sequence[Window], windows: int, measure: str) -> Iterator[str]:

@@ -1,24 +1,27 @@
 """Amounts, ratios and bundles as text, for pages and the report."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from miner.data.amounts import Amount
 from miner.results import display
 
 _LISTED, _LETTERS = 12, 120
+_CENT = Decimal("0.01")
 
 
 def money(value: Amount | float | None) -> str:
-    """Every digit of the amount; with two decimals or more, unless its measure is whole.
+    """Two decimals, unless the measure is whole or the amount is under a cent. Exports keep every digit.
 
-    >>> money(1200), money(1200.5), money(Decimal("0.1250"))
-    ('1,200', '1,200.50', '0.125')
+    >>> money(1200), money(1200.5), money(Decimal("0.1250")), money(0.001234)
+    ('1,200', '1,200.50', '0.13', '0.00123')
     """
     if value is None or isinstance(value, int):
         return "–" if value is None else f"{value:,}"
-    whole, _, fraction = f"{Decimal(str(value)):,f}".partition(".")
-    return f"{whole}.{fraction.rstrip('0'):0<2}"
+    exact = Decimal(str(value))
+    # Half a cent goes up, as it does in the browser.
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(f'{exact:.3g}').normalize():f}" if 0 < abs(exact) < _CENT else f"{exact:,.2f}"
 
 
 def percent(share: float | None) -> str:

@@ -28,8 +28,8 @@ export const pageData = (id) => JSON.parse(document.getElementById(id).textConte
 
 /** A passing message. `tone` is "good", "warn", "bad" or nothing. */
 export function toast(text, tone = "") {
-  const shelf = $("#toasts");
-  const note = shelf.appendChild(el("p", { class: `notice ${tone}` }, text));
-  if (shelf.children.length > MOST_TOASTS) shelf.firstChild.remove();
+  const toasts = $("#toasts");
+  const note = toasts.appendChild(el("p", { class: `notice ${tone}` }, text));
+  if (toasts.children.length > MOST_TOASTS) toasts.firstChild.remove();
   setTimeout(() => note.remove(), TOAST_SECONDS * 1000);
 }

@@ -63,6 +63,7 @@ async function follow() {
   } catch (error) {
     say(error.message, "warn");
     again = error.status !== 404;
+    $("table", board).hidden = !again;
   }
   if (again) setTimeout(follow, REFRESH_MS);
 }

@@ -63,6 +63,8 @@ export function picker(textarea, search, names) {
 
   const show = () => chips.replaceChildren(...entries().map(chip));
   textarea.addEventListener("change", show);
+  // After Back, the browser puts the textarea's text back without an event.
+  addEventListener("pageshow", show);
   textarea.removeAttribute("id");
   textarea.hidden = true;
   textarea.after(input, options, chips);

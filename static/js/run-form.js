@@ -7,7 +7,8 @@ import { picker } from "./picker.js";
 
 const form = $("#run-form");
 const fields = form.elements;
-const { bundles, names } = pageData("form-data");
+const { bundles, names, isSuggested } = pageData("form-data");
+const follows = fields.suggest_minimum;
 const itemNames = new Map(names);
 
 const presets = {
@@ -32,7 +33,12 @@ function leaveOutFees(wanted) {
   pickers.without_items.set(wanted && !fields.roll_up?.value ? [...bundles.without_items, ...others] : others);
 }
 
+function follow(wanted) {
+  if (follows) follows.checked = wanted;
+}
+
 function applyPreset(name) {
+  follow(name === "bundles");
   for (const [field, value] of Object.entries(presets[name])) fields[field].value = value;
   if (bundles.roll_up) fields.roll_up.value = name === "bundles" ? bundles.roll_up : "";
   leaveOutFees(name === "bundles");
@@ -52,8 +58,8 @@ function reflect() {
 
 let lastAsked = 0;
 
-/** With `follow`, a minimum of baskets that the user has not touched moves with the window's size. */
-async function outline(follow) {
+/** Until the user types a minimum of baskets, it shows the one that suits the other settings. */
+async function outline() {
   if (!form.dataset.outline) return;
   const asked = ++lastAsked;
   const answer = await post(form.dataset.outline, new FormData(form)).catch(() => ({}));
@@ -62,23 +68,30 @@ async function outline(follow) {
   const gives = windows === 1 ? `One window of ${count(baskets)}` : `${plural(windows, "window")} of about ${count(baskets)}`;
   $("#outline").textContent = windows ? `${gives} baskets.` : problem ? `This cannot run: ${problem}.` : "";
   if (!least) return;
-  if (follow && fields.preset.value === "bundles" && document.activeElement !== fields.min_baskets) {
-    fields.min_baskets.value = least;
-  }
+  if (follows?.checked) fields.min_baskets.value = least;
   presets.bundles.min_baskets = least;
   reflect();
 }
+
+fields.min_baskets.addEventListener("input", () => follow(false));
 
 form.addEventListener("change", ({ target }) => {
   if (target.name === "preset") applyPreset(target.value);
   if (target.name === "roll_up") leaveOutFees(fields.preset.value === "bundles");
   reflect();
-  if (/^(batch|unit|window|roll_up|where_\d+|without_items)$/.test(target.name)) outline(true);
+  if (/^(batch|unit|window|roll_up|where_\d+|without_\w+|suggest_minimum)$/.test(target.name)) outline();
+});
+
+// After Back, the browser puts the fields' values back without an event, and only once this script has run.
+addEventListener("pageshow", () => {
+  reflect();
+  for (const filled of form.querySelectorAll("details .picked > *")) filled.closest("details").open = true;
+  outline();
 });
 
 for (const errors of form.querySelectorAll("details .errorlist")) errors.closest("details").open = true;
+if (isSuggested) follow(true);
 reflect();
-outline(false);
 const firstError = $(".errorlist", form);
 firstError?.scrollIntoView({ block: "center" });
 firstError?.parentElement.querySelector("input[aria-invalid], select[aria-invalid], input:checked")?.focus();

@@ -3,6 +3,9 @@
 import { $, pageData, toast } from "./dom.js";
 import { draw } from "./plot.js";
 
+// No event says that the user has stopped a page from loading.
+const RESEND_AFTER = 15_000;
+
 function closeMenus(except) {
   for (const menu of document.querySelectorAll("details.menu[open]")) if (menu !== except) menu.open = false;
 }
@@ -19,9 +22,18 @@ async function copy(source) {
   }
 }
 
+// A page sends one form: a second click, or Enter, would do the same thing twice while the first answer is on its way.
+let sentAt = -Infinity;
+addEventListener("pageshow", () => {
+  sentAt = -Infinity;
+});
+
 document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (performance.now() - sentAt < RESEND_AFTER || (question && !confirm(question))) event.preventDefault();
+  else sentAt = performance.now();
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from miner.output import csv, report
 from miner.output.figures import thin
+from miner.results.display import count
 from thudsweb.explore import stored
 from thudsweb.runs import windows
 from thudsweb.runs.models import Run
@@ -58,7 +59,9 @@ def _csv(run: Run) -> Iterator[str]:
 def _report(run: Run) -> Iterator[str]:
     indexes = range(run.first_window, run.next_window)
     title = ": ".join(filter(None, [run.dataset.name, run.name]))
-    yield report.opening(len(indexes), run.query, title, stored.measure_of(run), stored.catalog_of(run))
+    yield report.opening(
+        len(indexes), run.query, title, stored.measure_of(run), stored.catalog_of(run), _unfinished(run)
+    )
     charted = run.shown().filter(index__in=thin(indexes, report.CHART_WINDOWS))
     largest = charted.aggregate(size=Max("size"))["size"] or 1
     listed = thin(indexes, min(max(_REPORT_BYTES // largest, 2), report.TABLE_WINDOWS))
@@ -66,6 +69,16 @@ def _report(run: Run) -> Iterator[str]:
     tabled = [report.abridged(stored.exactly(bytes(body))) for body in bodies]
     summaries = stored.summaries_of(run, thin(indexes, report.CHART_WINDOWS))
     yield "".join(report.contents(summaries, tabled, len(indexes), stored.measure_of(run)))
+
+
+def _unfinished(run: Run) -> str:
+    """Why the report does not cover all the data, if it does not."""
+    if run.status == Run.Status.DONE:
+        return ""
+    states = {"cancelled": "was cancelled", "failed": "failed", "paused": "was paused"}
+    mined = count(run.next_window, "window") + (f" of {run.total_windows:,}" if run.total_windows else "")
+    state = states.get(run.status, "was still going")
+    return f"This run {state} after {mined}, so later baskets are not in this report. {run.error}".strip()
 
 
 KINDS: dict[str, tuple[Callable[[Run], Iterator[str | bytes]], str]] = {

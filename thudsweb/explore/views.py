@@ -69,6 +69,7 @@ def bundle(request: HttpRequest, run: Run) -> HttpResponse:
 
 @require_POST
 def exclude(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    """Start the run again without some items or orders. The address's parameters are the view to open it on."""
     run = owned_run(request, run_id)
     items, orders = request.POST.getlist("item"), request.POST.getlist("order")
     if not items and not orders:
@@ -81,10 +82,13 @@ def exclude(request: HttpRequest, run_id: UUID) -> HttpResponse:
             without_items=(*run.query.without_items, *items),
             without_orders=(*run.query.without_orders, *orders),
         )
-        return redirect(services.start(run.owner, run.dataset, query, version=run.version))
+        run = services.start(run.owner, run.dataset, query, name=run.name, version=run.version)
     except MinerError as error:
         messages.error(request, f"That cannot be excluded: {getattr(error, 'reason', error)}.")
-        return redirect(run)
+    view = request.GET.copy()
+    if run.is_endless:
+        view.pop("window", None)  # a new run on a stream numbers its windows afresh
+    return redirect(f"{run.get_absolute_url()}?{view.urlencode()}".rstrip("?"))
 
 
 @run_page

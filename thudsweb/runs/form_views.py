@@ -1,5 +1,6 @@
 """The page that starts a run, and the look-ups that it makes while the user types."""
 
+from dataclasses import replace
 from itertools import islice
 from uuid import UUID
 
@@ -17,7 +18,7 @@ from miner.output import limits
 from miner.query import Query
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.lookup import owned_dataset
-from thudsweb.datasets.models import LedgerVersion
+from thudsweb.datasets.models import Dataset, LedgerVersion
 from thudsweb.runs import services
 from thudsweb.runs.execution.sources import basket_log
 from thudsweb.runs.forms import RunForm
@@ -35,15 +36,17 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     ledger = None if dataset.is_stream else dataset.ledger()
     suggestion = suggest.suggest(ledger) if ledger else suggest.Suggestion(suggest.bundles(suggested_query(dataset)))
     query, pace, reasons = suggestion
+    name = ""
     if "from" in request.GET:
         earlier = owned_run(request, _run_id(request.GET["from"]))
-        query, pace, reasons = earlier.query, earlier.pace, ()
+        query, pace, reasons, name = earlier.query, earlier.pace, (), earlier.name
 
     form = RunForm(dataset, query, pace, request.POST if request.method == "POST" else None)
+    form.initial["name"] = name
     if form.is_valid():
         options = {name: form.cleaned_data[name] for name in ("pace", "name")}
         try:
-            return redirect(services.start(user_of(request), dataset, form.query, **options))
+            return redirect(services.start(user_of(request), dataset, _settled(dataset, form), **options))
         except MinerError as error:
             form.refuse(error)
 
@@ -53,6 +56,7 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     data = {
         "bundles": {name: getattr(bundles, name) for name in ("min_baskets", "without_items", "roll_up")},
         "names": [[label, limits.name_of(label, ledger.catalog)] for label in picked] if ledger else [],
+        "isSuggested": not form.is_bound and "from" not in request.GET,
     }
     context = {"dataset": dataset, "form": form, "engines": ENGINES, "data": data}
     return render(request, "runs/new.html", context | {"reasons": () if form.is_bound else reasons})
@@ -83,6 +87,14 @@ def matches(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     text = fold(request.GET.get("q", ""))
     found = (pair for pair in zip(labels, names, strict=True) if text in f"{pair[0]}\n{pair[1]}".casefold())
     return JsonResponse({"matches": list(islice(found, MOST_MATCHES))})
+
+
+def _settled(dataset: Dataset, form: RunForm) -> Query:
+    """The suggested minimum is worked out again, because the form may be sent before the page has shown it."""
+    if not (form.cleaned_data.get("suggest_minimum") and dataset.current):
+        return form.query
+    schedule = Schedule(basket_log(dataset.current, form.query), form.query)
+    return replace(form.query, min_baskets=suggest.min_baskets(schedule))
 
 
 def _stored(request: HttpRequest, dataset_id: UUID) -> LedgerVersion:

@@ -1,5 +1,6 @@
 """The run form. `Query` validates the settings; this turns fields into a query, and its errors back into fields."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -25,6 +26,7 @@ STRATEGY_NAMES = {
     "verify": "Raise the threshold while verifying candidates",
 }
 ESTIMATE_NAMES = {"prefix": "PrefixUtil (the paper's)", "up-growth": "UP-Growth's (T-HUDS_U)", "twu": "TWU"}
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
 def pace_choices(current: float) -> list[tuple[str, str]]:
@@ -47,6 +49,18 @@ class LinesField(forms.CharField):
         return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
 
 
+class AmountField(forms.CharField):
+    """An amount or a share, which may be typed as the pages write it: 5,000.50."""
+
+    def clean(self, value: Any) -> str:
+        text = super().clean(value)
+        if _GROUPED.fullmatch(text):
+            return text.replace(",", "")
+        if "," in text:
+            raise forms.ValidationError("Write decimals with a point, such as 5,000.50.")
+        return text
+
+
 def _whole(label: str, help_text: str = "", *, required: bool = True) -> forms.IntegerField:
     return forms.IntegerField(label=label, help_text=help_text, min_value=1, required=required)
 
@@ -54,13 +68,14 @@ def _whole(label: str, help_text: str = "", *, required: bool = True) -> forms.I
 class RunForm(forms.Form):
     goal = forms.ChoiceField(label="Find", choices={"top": "The top k", "minimum": "All above a minimum"})
     k = _whole("How many (k)", required=False)
-    min_utility = forms.CharField(
+    min_utility = AmountField(
         label="Minimum utility", required=False, help_text="An amount such as 500, or a share of the window: 2%."
     )
     measure = forms.ChoiceField(label="Rank by", required=False)
     min_items = _whole("Fewest items")
     max_items = _whole("Most items", "Empty for no limit.", required=False)
     min_baskets = _whole("Minimum baskets", "Keeps one large order from making a bundle.")
+    suggest_minimum = forms.BooleanField(label="Suit it to the window", required=False)
 
     batch = _whole("Slide by", "The size of a batch.", required=False)
     unit = forms.ChoiceField(label="Unit")
@@ -89,6 +104,8 @@ class RunForm(forms.Form):
     def __init__(self, dataset: Dataset, query: Query, pace: float, data: Any = None) -> None:
         """`query` and `pace` are what the form opens on."""
         super().__init__(data, initial=_initial(query) | {"pace": f"{pace:g}"}, use_required_attribute=False)
+        if dataset.is_stream:
+            del self.fields["suggest_minimum"]
         summary = dataset.summary
         columns = summary.get("columns", [])
         units = {"baskets": "baskets"} | (UNITS if dataset.is_stream or summary.get("start") else {})

@@ -10,6 +10,7 @@ from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
+from miner.output import limits
 from miner.query import Query
 from thudsweb.runs.fields import CompressedField
 
@@ -73,11 +74,7 @@ class Run(models.Model):
 
     @property
     def question(self) -> str:
-        query = self.query
-        goal = f"Top {query.k:,}" if query.k else f"Worth {query.min_utility} or more"
-        if query.batch is None:
-            return f"{goal}, all baskets"
-        return f"{goal}, window of {query.window:,} × {query.span or f'{query.batch:,} baskets'}"
+        return limits.summary(self.query)
 
     @property
     def is_endless(self) -> bool:

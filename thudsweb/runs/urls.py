@@ -13,4 +13,5 @@ urlpatterns = [
     path("runs/<uuid:run_id>", views.detail, name="detail"),
     path("runs/<uuid:run_id>/charts", views.charts, name="charts"),
     path("runs/<uuid:run_id>/changes", views.changes, name="changes"),
+    path("runs/<uuid:run_id>/watch", views.watch, name="watch"),
 ]

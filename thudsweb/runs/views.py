@@ -1,5 +1,6 @@
 """The home page, its one-click runs, and the run page with the data that it draws."""
 
+import time
 from typing import Any
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -24,9 +25,11 @@ from thudsweb.runs.lookup import visible_run
 from thudsweb.runs.models import Run
 from thudsweb.runs.state import describe, server_notice
 from thudsweb.streams import feed
+from thudsweb.streams.models import Stream
 from thudsweb.streams.services import create_demo
 
 PAGE_ROWS = 12
+QUIET_SECONDS = 60
 
 
 @require_safe
@@ -79,7 +82,7 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),
         "is_short": deepest <= 12,
         "usual_top": min(deepest, 10),
-        "data": {"run": describe(run), "measure": measure, "isOwner": is_owner},
+        "data": {"run": describe(run), "measure": measure, "isOwner": is_owner, "isStream": run.is_endless},
     }
     return render(request, "runs/detail.html", context)
 
@@ -104,6 +107,16 @@ def changes(request: HttpRequest, run_id: UUID) -> HttpResponse:
     newest = run.next_window - 1
     moves = timeline.changes(run, newest, _number(request, "top", TOP_ROWS), _number(request, "after", -1))
     return _json({"newest": newest, "changes": moves})
+
+
+@login_not_required
+@require_safe
+def watch(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    """Keeps the run's stream awake for any viewer, and says why it brings no baskets, if it brings none."""
+    stream = get_object_or_404(Stream, dataset=visible_run(request, run_id).dataset_id)
+    feed.watched(stream.dataset_id)
+    is_quiet = not stream.simulated and time.time() - (stream.last_arrival or 0) > QUIET_SECONDS
+    return _json({"idle": "Shop paused" if stream.paused else "Waiting for baskets" if is_quiet else None})
 
 
 def _number(request: HttpRequest, name: str, default: int) -> int:

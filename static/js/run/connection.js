@@ -1,13 +1,13 @@
 // Keeps `state` true. The socket only brings news sooner: any window can be fetched, so a gap loses nothing.
 
-import { $ } from "../dom.js";
 import { get, link } from "../http.js";
-import { announce, on, paced, state, view } from "./state.js";
+import { announce, isUnfinished, on, paced, state, view } from "./state.js";
 
 const SIGNED_OUT = 4401;
 const GONE = 4404;
 const PUSH_WAIT = 300;
 const LONGEST_RETRY = 4000;
+const WATCH_EVERY = 2000;
 
 export const api = `/api/runs/${state.run.id}`;
 
@@ -28,7 +28,7 @@ const show = paced(150, async () => {
   try {
     state.window = isFresh ? pushed : await get(`${api}/windows/${index}`);
   } catch {
-    setTimeout(show, LONGEST_RETRY);
+    if (state.connection !== "gone") setTimeout(show, LONGEST_RETRY);
     return;
   }
   announce("window");
@@ -57,12 +57,30 @@ function takeWindow(window) {
   show();
 }
 
+function takeConnection(connection) {
+  if (connection === state.connection) return;
+  state.connection = connection;
+  announce("run");
+}
+
+/** Asking is also what keeps the demo's shop selling, so a hidden tab does not ask. */
+async function watchStream() {
+  if (!document.hidden && isUnfinished()) {
+    const { idle } = await get(`${state.run.url}/watch`).catch(() => state);
+    if (idle !== state.idle) {
+      state.idle = idle;
+      announce("run");
+    }
+  }
+  if (isUnfinished()) setTimeout(watchStream, WATCH_EVERY);
+}
+
 function listen(retry) {
   const socket = new WebSocket(link(`/ws/runs/${state.run.id}`).replace(/^http/, "ws"));
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
     retry = 0;
-    $("#offline").hidden = true;
+    takeConnection("open");
     if (message.type === "run") takeRun(message.run);
     if (message.type === "window") takeWindow(message.window);
   };
@@ -70,11 +88,8 @@ function listen(retry) {
     if (code === SIGNED_OUT) return location.reload();
     // Where a proxy lets no socket through, this keeps the page going by itself.
     const status = code === GONE ? 404 : await get(api).then(takeRun, (error) => error.status);
-    $("#offline").hidden = status === undefined;
-    if ([401, 403, 404].includes(status)) {
-      $("#offline").textContent = "This run has been deleted, or you no longer have access to it.";
-      return;
-    }
+    if ([401, 403, 404].includes(status)) return takeConnection("gone");
+    takeConnection(status === undefined ? "open" : "lost");
     const wait = Math.min(retry * 2 + 250, LONGEST_RETRY);
     setTimeout(() => listen(wait), wait * (0.75 + Math.random() / 2));
   };
@@ -84,4 +99,5 @@ export function connect() {
   on(["view.window"], show);
   show();
   listen(0);
+  if (state.isStream) watchStream();
 }

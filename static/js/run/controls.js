@@ -3,7 +3,7 @@
 import { $, toast, write } from "../dom.js";
 import { get, request } from "../http.js";
 import { api, takeRun } from "./connection.js";
-import { isUnfinished, on, state } from "./state.js";
+import { isUnfinished, on, state, withView } from "./state.js";
 
 function waitingFor({ status, total_windows: total, query, notice_kind: notice }) {
   if (state.run.next_window) return ["Loading the window", ""];
@@ -15,20 +15,37 @@ function waitingFor({ status, total_windows: total, query, notice_kind: notice }
   return ["Mining the first window", "Results appear here as they are found."];
 }
 
+const OFFLINE = {
+  lost: "The connection is lost. This page will catch up when the server is back.",
+  gone: "This run has been deleted, or you no longer have access to it.",
+};
+
+/** The badge's text and tone. It says Live or Running only while the page knows that to be so. */
+function badge({ status }) {
+  if (state.connection === "gone") return ["Unavailable", "bad"];
+  if (state.connection === "lost" && isUnfinished()) return ["Not connected", "warn"];
+  if (status === "running" && state.isStream) return state.idle ? [state.idle, "warn"] : ["Live", status];
+  return [status[0].toUpperCase() + status.slice(1), status];
+}
+
 function showRun() {
   const { run } = state;
-  const isLive = run.status === "running" && run.total_windows === null;
-  $("#status").className = `badge ${run.status}`;
-  write($("#status"), isLive ? "Live" : run.status[0].toUpperCase() + run.status.slice(1));
+  const isGone = state.connection === "gone";
+  const [status, tone] = badge(run);
+  $("#status").className = `badge ${tone}`;
+  write($("#status"), status);
+  $("#offline").hidden = state.connection === "open";
+  write($("#offline"), OFFLINE[state.connection] ?? "");
+  $(".actions").hidden = isGone;
 
   const isSaidBelow = run.notice_kind === "compiling" && !run.next_window;
-  const notice = run.error ?? (isSaidBelow ? null : run.notice);
+  const notice = run.error ?? (isSaidBelow || isGone ? null : run.notice);
   $("#notice").hidden = !notice;
   $("#notice").className = `notice ${run.error ? "bad" : run.notice_kind === "compiling" ? "" : "warn"}`;
   write($("#notice"), notice ?? "");
 
   const [title, detail] = waitingFor(run);
-  $("#waiting").hidden = Boolean(state.window);
+  $("#waiting").hidden = Boolean(state.window) || isGone;
   $("#waiting .spinner").hidden = !["queued", "running"].includes(run.status);
   write($("#waiting h2"), title);
   write($("#waiting p"), detail);
@@ -59,6 +76,9 @@ function showLink(url) {
 }
 
 function offerActions() {
+  $("#exclude").onsubmit = ({ target }) => {
+    target.action = withView(target.action);
+  };
   $("#pause").onclick = () => act("POST", state.run.status === "paused" ? "/resume" : "/pause");
   $("#pace").onchange = ({ target }) => act("POST", "/pace", { pace: Number(target.value) });
   $("#cancel").onclick = () => confirm("Stop this run for good? Its windows so far are kept.") && act("POST", "/cancel");

@@ -2,8 +2,11 @@
 
 import { pageData } from "../dom.js";
 
-/** `run` is the server's description of the run, and `window` is the one on show. */
-export const state = { ...pageData("run-data"), window: null };
+/**
+ * `run` is the server's description of the run, and `window` is the one on show. `connection` is "open", "lost" or
+ * "gone", and `idle` says why a stream brings no baskets.
+ */
+export const state = { ...pageData("run-data"), window: null, connection: "open", idle: null };
 
 const DEFAULTS = { window: "", sort: "rank", q: "", group: "", by: "rank", span: "15", history: "250", top: "", notify: "" };
 const address = new URL(location.href);
@@ -21,14 +24,18 @@ export function announce(topic) {
   for (const { topics, listener } of listeners) if (topics.includes(topic)) listener();
 }
 
-// Browsers limit how often the address may change, and dragging the timeline would pass that limit.
-const saveView = paced(250, () => {
+/** `path` with the view as it is now. */
+export function withView(path) {
+  const url = new URL(path, location.href);
   for (const [name, value] of Object.entries(view)) {
-    if (value === DEFAULTS[name]) address.searchParams.delete(name);
-    else address.searchParams.set(name, value);
+    if (value === DEFAULTS[name]) url.searchParams.delete(name);
+    else url.searchParams.set(name, value);
   }
-  history.replaceState(null, "", address);
-});
+  return url.href;
+}
+
+// Browsers limit how often the address may change, and dragging the timeline would pass that limit.
+const saveView = paced(250, () => history.replaceState(null, "", withView(location.href)));
 
 export function setView(name, value) {
   if (view[name] === `${value}`) return;
@@ -49,7 +56,7 @@ export function bind(control) {
   control.addEventListener("input", () => setView(name, read()));
 }
 
-export const isUnfinished = () => ["queued", "running", "paused"].includes(state.run.status);
+export const isUnfinished = () => state.connection !== "gone" && ["queued", "running", "paused"].includes(state.run.status);
 
 /** Wraps `work` so that it never overlaps itself and rests between calls. The last call is never dropped. */
 export function paced(rest, work) {

@@ -65,3 +65,11 @@ def test_the_file_is_named_after_the_dataset(local_client, mined):
     disposition = local_client.get(f"/runs/{run.pk}/export.csv")["Content-Disposition"]
     assert disposition == f'attachment; filename="corner-ishopi-{run.pk.hex[:8]}.csv"'
     assert local_client.get(f"/runs/{run.pk}/export.xlsx").status_code == 404
+
+
+@pytest.mark.parametrize(("status", "words"), [("cancelled", "was cancelled"), ("running", "was still going")])
+def test_the_report_of_an_unfinished_run_says_so(mined, download, status, words):
+    run = mined()
+    assert b"later baskets" not in b"".join(download(f"/runs/{run.pk}/export.html"))
+    type(run).objects.update(status=status, next_window=2)
+    assert f"This run {words} after 2 windows of 9".encode() in b"".join(download(f"/runs/{run.pk}/export.html"))

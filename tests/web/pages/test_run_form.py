@@ -77,3 +77,9 @@ def test_hidden_fields_have_no_say(local_client, dataset):
     submit(local_client, dataset, unit="all", batch="-1", min_utility="lots", strategies=[], max_nodes="")
     query = Run.objects.get().query
     assert (query.batch, query.k, query.strategies) == (None, 20, Query().strategies)
+
+
+def test_a_minimum_utility_may_be_typed_as_the_pages_write_it(local_client, dataset):
+    assert "point" in str(submit(local_client, dataset, goal="minimum", min_utility="5,00").context["form"].errors)
+    submit(local_client, dataset, goal="minimum", min_utility="5,000.50")
+    assert Run.objects.get().query.min_utility == "5000.50"
