@@ -1,6 +1,7 @@
 """One settings file for every mode. docs/deployment.md lists the environment variables."""
 
 import os
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -102,12 +103,7 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [BASE_DIR / "static"]
-STATICFILES_FINDERS = [
-    "django.contrib.staticfiles.finders.FileSystemFinder",
-    "django.contrib.staticfiles.finders.AppDirectoriesFinder",
-    "thudsweb.server.assets.PlotlyFinder",
-]
+STATICFILES_DIRS = [BASE_DIR / "static", ("plotly", str(files("miner") / "output" / "plotly"))]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 

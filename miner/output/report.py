@@ -71,7 +71,7 @@ def contents(charted: Sequence[figures.Summary], tabled: Sequence[Window], windo
         for window in reversed(tabled[:-1]):
             yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure)}</details>"
         yield "</section>"
-        yield f"<script>{(files('plotly') / 'package_data' / 'plotly.min.js').read_text('utf-8')}</script>"
+        yield f"<script>{(files(__package__) / 'plotly' / 'plotly-basic.min.js').read_text('utf-8')}</script>"
         yield f"<script>{_DRAW}</script>"
     yield "</body></html>\n"
 

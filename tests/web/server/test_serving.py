@@ -26,7 +26,7 @@ def test_help_loads_nothing_heavy():
 def test_every_asset_is_served_from_here(small):
     links = re.findall(r'(?:src|href)="([^"]+)"', small.http.get("/api/docs").text)
     assert links
-    for link in [*links, "/static/plotly/plotly.min.js"]:
+    for link in [*links, "/static/plotly/plotly-basic.min.js"]:
         assert link.startswith("/static/")
         assert small.http.get(link).status_code == 200
     tag = small.http.get(links[0]).headers["etag"]
