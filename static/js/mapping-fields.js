@@ -14,13 +14,13 @@ function fill(select, answers, chosen) {
   select.classList.toggle("none", chosen === "" || chosen === null);
 }
 
-const valueOf = (select) => JSON.parse(select.value);
+const chosenIn = (select) => JSON.parse(select.value);
 
 function control(field, choose) {
   const id = `option-${field.option}`;
   const selects = el("div", { class: "stack" }, el("select", { id, disabled: true, "aria-describedby": `${id}-help` }));
   selects.addEventListener("change", () => {
-    const values = [...selects.children].map(valueOf);
+    const values = [...selects.children].map(chosenIn);
     choose(field.option, field.takes === "columns" ? values.filter(Boolean) : values[0]);
   });
   const help = el("div", { class: "help", id: `${id}-help` }, field.help);
@@ -65,7 +65,7 @@ export function buildFields(fields, choose) {
     }
     for (const group of document.querySelectorAll("details > [data-group]")) {
       const shown = [...group.querySelectorAll(".field:not([hidden]) select")];
-      const named = shown.filter((select) => typeof valueOf(select) === "string" && valueOf(select));
+      const named = shown.filter((select) => typeof chosenIn(select) === "string" && chosenIn(select));
       $("small", group.parentElement).textContent = named.map((select) => select.selectedOptions[0].text).slice(0, MOST_NAMED).join(" · ");
     }
   };
