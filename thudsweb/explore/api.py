@@ -9,7 +9,7 @@ from ninja import Field, Query, Router, Schema
 
 from miner.data.amounts import to_json
 from thudsweb.explore import scoreboard
-from thudsweb.explore.bundles import PAGE_ORDERS, Inquiry
+from thudsweb.explore.bundles import PAGE_ORDERS, BundleInRun
 from thudsweb.runs.lookup import visible_run
 
 HISTORY_PAGE = 10_000
@@ -29,17 +29,17 @@ class BundleQuestion(Schema):
 @router.get("/{uuid:run_id}/bundle", auth=None, url_name="bundle")
 def bundle(request: HttpRequest, run_id: UUID, question: Query[BundleQuestion]) -> HttpResponse:
     """A bundle's exact utility in every window, ranked or not, with its evidence and its orders in one of them."""
-    inquiry = Inquiry(visible_run(request, run_id), question.item, question.window, question.rank)
-    later = range(max(question.after + 1, inquiry.stretch.first), inquiry.stretch.stop)
+    found = BundleInRun(visible_run(request, run_id), question.item, question.window, question.rank)
+    later = range(max(question.after + 1, found.kept.first), found.kept.stop)
     answer = {
-        "items": inquiry.bundle.labels,
-        "names": inquiry.bundle.names,
-        "window": inquiry.window,
-        "rank": inquiry.rank,
-        **asdict(inquiry.standing),
-        "driven_by_one_order": inquiry.is_driven_by_one_order,
-        "orders": inquiry.orders(question.skip, question.limit),
-        "history": [inquiry.point(window) for window in later[:HISTORY_PAGE]],
+        "items": found.bundle.labels,
+        "names": found.bundle.names,
+        "window": found.window,
+        "rank": found.rank,
+        **asdict(found.standing),
+        "driven_by_one_order": found.is_driven_by_one_order,
+        "orders": found.orders(question.skip, question.limit),
+        "history": [found.point(window) for window in later[:HISTORY_PAGE]],
         "more": len(later) > HISTORY_PAGE,
     }
     return HttpResponse(to_json(answer), content_type="application/json")

@@ -22,7 +22,7 @@ DRIVEN_BY_ONE_ORDER = 0.5
 _TABLE_BYTES = 2 << 20
 
 
-class Inquiry:
+class BundleInRun:
     """A bundle, named by its items or by its rank, seen from one window of a run (the newest by default).
 
     A rank is taken from that window, or else from the window `ranked_in`.
@@ -41,13 +41,13 @@ class Inquiry:
             if not 1 <= rank <= len(source["itemsets"]):
                 raise Http404(f"Window {source['window']} has no row {rank}.")
             items = source["itemsets"][rank - 1]["items"]
-        self.stretch = stored.stretch(run, self.summary)
-        if self.window not in self.stretch:
+        self.kept = stored.window_range(run, self.summary)
+        if self.window not in self.kept:
             raise Http404(f"The stream no longer keeps the baskets of window {self.window}. Choose a later window.")
-        self.bundle = Bundle(self.stretch.log, items)
+        self.bundle = Bundle(self.kept.log, items)
         self.rank = self._rank_in(answer)
-        self.history = self.bundle.history(*self.stretch.bounds())
-        self.standing = self.bundle.standing(*self.stretch.basket_range(self.window))
+        self.history = self.bundle.history(*self.kept.bounds())
+        self.standing = self.bundle.standing(*self.kept.basket_range(self.window))
 
     def _rank_in(self, answer: dict[str, Any]) -> int | None:
         labels = list(self.bundle.labels)
@@ -62,28 +62,28 @@ class Inquiry:
         return [dict(zip(("label", "name", "part", "baskets"), row, strict=True)) for row in zip(*columns, strict=True)]
 
     def orders(self, skip: int = 0, limit: int = PAGE_ORDERS) -> list[dict[str, Any]]:
-        first, stop = self.stretch.basket_range(self.window)
+        first, stop = self.kept.basket_range(self.window)
         return [asdict(order) for order in self.bundle.orders(first, stop, skip, limit)]
 
     def point(self, window: int) -> dict[str, Any]:
         utilities, baskets = self.history
-        place = window - self.stretch.first
+        place = window - self.kept.first
         return {
             "window": window,
-            "utility": amount(utilities[place], self.stretch.log.scale),
+            "utility": amount(utilities[place], self.kept.log.scale),
             "baskets": int(baskets[place]),
         }
 
     def nearby(self) -> list[dict[str, Any]]:
         """The windows around the chosen one, newest first, with the bundle's rank in each."""
         count = min(max(_TABLE_BYTES // self._body_size, 1), TABLE_WINDOWS)
-        first = max(min(self.window - count // 2, self.stretch.stop - count), self.stretch.first)
-        bodies = windows.page(self.run, first - 1, min(count, self.stretch.stop - first))
-        answers = [orjson.loads(body) for index, body in reversed(bodies.items()) if index in self.stretch]
+        first = max(min(self.window - count // 2, self.kept.stop - count), self.kept.first)
+        bodies = windows.page(self.run, first - 1, min(count, self.kept.stop - first))
+        answers = [orjson.loads(body) for index, body in reversed(bodies.items()) if index in self.kept]
         return [answer | self.point(answer["window"]) | {"rank": self._rank_in(answer)} for answer in answers]
 
     def figure(self) -> Figure:
-        charted = self.stretch.first + _extremes(self.history.utilities, CHART_WINDOWS // 2)
+        charted = self.kept.first + _extremes(self.history.utilities, CHART_WINDOWS // 2)
         summaries = stored.summaries_of(self.run, {*charted.tolist(), self.window})
         points = [self.point(summary["window"]) for summary in summaries]
         return comparisons.bundle_history(summaries, points, stored.measure_of(self.run), self.window)

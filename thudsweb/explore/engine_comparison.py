@@ -9,7 +9,7 @@ from django.db import transaction
 from miner.engines import ENGINES, engine_for
 from miner.errors import QueryError
 from miner.query import STRATEGIES, Query
-from thudsweb.explore.models import Trial
+from thudsweb.explore.models import EngineRun
 from thudsweb.runs import services
 from thudsweb.runs.execution import sources
 from thudsweb.runs.models import Run
@@ -41,7 +41,7 @@ VARIANTS = {name: Variant(info.title, info.suits, name) for name, info in ENGINE
 }
 
 
-class Offer(NamedTuple):
+class VariantChoice(NamedTuple):
     key: str
     variant: Variant
     taken: bool
@@ -53,9 +53,9 @@ def title_of(query: Query) -> str:
     return next(known, f"T-HUDS ({', '.join(query.strategies) or 'no strategies'}; {query.estimate})")
 
 
-def offers(base: Run) -> list[Offer]:
+def choices(base: Run) -> list[VariantChoice]:
     """Every variant: whether the comparison has it already, and why its engine refuses the query, if it does."""
-    tried = set(base.trials.values_list("variant", flat=True))
+    tried = set(base.engine_runs.values_list("variant", flat=True))
     log = base.version and sources.basket_log(base.version, base.query)
     has_losses = bool(log and log.baskets.values.min(initial=0) < 0)
 
@@ -67,7 +67,7 @@ def offers(base: Run) -> list[Offer]:
         return None
 
     return [
-        Offer(key, variant, key in tried or variant.describes(base.query), refusal(variant))
+        VariantChoice(key, variant, key in tried or variant.describes(base.query), refusal(variant))
         for key, variant in VARIANTS.items()
     ]
 
@@ -78,17 +78,17 @@ def start(base: Run, keys: Iterable[str]) -> list[str]:
     # The lock makes a double click start each variant once.
     Run.objects.select_for_update().filter(pk=base.pk).exists()
     refusals, wanted = [], set(keys)
-    for key, variant, taken, refusal in offers(base):
+    for key, variant, taken, refusal in choices(base):
         if key in wanted and refusal:
             refusals.append(refusal)
         elif key in wanted and not taken:
             name = f"{variant.title}: {base}"[: services.MAX_NAME]
             run = services.start(base.owner, base.dataset, variant.query(base.query), name=name, version=base.version)
-            Trial.objects.create(base=base, run=run, variant=key)
+            EngineRun.objects.create(base=base, run=run, variant=key)
     return refusals
 
 
 def clear(base: Run) -> None:
     """Stop and delete the runs that were started for the comparison."""
-    for run in Run.objects.filter(trial__base=base):
+    for run in Run.objects.filter(engine_run__base=base):
         services.delete(run)

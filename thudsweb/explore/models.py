@@ -3,13 +3,13 @@
 from django.db import models
 
 
-class Trial(models.Model):
+class EngineRun(models.Model):
     """`run` repeats `base` on the engine setting that `variant` names."""
 
-    base = models.ForeignKey("runs.Run", models.CASCADE, related_name="trials")
-    run = models.OneToOneField("runs.Run", models.CASCADE, related_name="trial")
+    base = models.ForeignKey("runs.Run", models.CASCADE, related_name="engine_runs")
+    run = models.OneToOneField("runs.Run", models.CASCADE, related_name="engine_run")
     variant = models.CharField(max_length=40)
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["base", "variant"], name="one_trial_per_variant")]
+        constraints = [models.UniqueConstraint(fields=["base", "variant"], name="one_run_per_variant")]

@@ -73,11 +73,11 @@ def _query(run: Run, kind: str) -> Query:
 
 
 def _build(run: Run, window: int, query: Query, nodes: int) -> Picture | str:
-    stretch = stored.stretch(run, stored.summary_of(run, window), alone=True)
-    log, first = stretch.log, window - stretch.first
-    if window not in stretch:
+    kept = stored.window_range(run, stored.summary_of(run, window), alone=True)
+    log, first = kept.log, window - kept.first
+    if window not in kept:
         return "The stream no longer keeps this window's baskets. Choose a later window."
-    batches = [Batch(log.baskets.slice(*cut)) for cut in pairwise(stretch.cuts[first : first + stretch.width + 1])]
+    batches = [Batch(log.baskets.slice(*cut)) for cut in pairwise(kept.cuts[first : first + kept.width + 1])]
     if any(batch.baskets.values.min(initial=0) < 0 for batch in batches):
         return "The papers' structures cannot hold negative values, and this window has some."
     compiler.load(query.engine)

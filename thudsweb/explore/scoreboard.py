@@ -23,7 +23,7 @@ Points = dict[int, dict[str, Any]]
 
 def scoreboard(base: Run) -> dict[str, Any]:
     """Windows are numbered as in `base`. Totals cover the windows that every run with any answer has answered."""
-    runs = [base, *Run.objects.filter(trial__base=base).order_by("trial__pk")]
+    runs = [base, *Run.objects.filter(engine_run__base=base).order_by("engine_run__pk")]
     # Runs that joined a stream at different times count their windows from different batches.
     origins = dict(Tap.objects.filter(run_id__in=[run.pk for run in runs]).values_list("run_id", "origin"))
     series, loading = [], False

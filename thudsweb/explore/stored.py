@@ -22,7 +22,7 @@ STREAM_BASKETS, FEWEST_WINDOWS, MOST_WINDOWS = 120_000, 8, 200
 
 
 @dataclass(frozen=True)
-class Stretch:
+class WindowRange:
     """Consecutive windows: window `first + j` holds the log's baskets from `cuts[j]` up to `cuts[j + width]`."""
 
     log: BasketLog
@@ -42,20 +42,20 @@ class Stretch:
         return int(self.cuts[window - self.first]), int(self.cuts[window - self.first + self.width])
 
 
-def stretch(run: Run, around: dict[str, Any], alone: bool = False) -> Stretch:
+def window_range(run: Run, around: dict[str, Any], alone: bool = False) -> WindowRange:
     """The baskets of every mined window of a file; of a stream, those still kept near the summarised window.
 
     `alone` says that only that window is needed.
     """
     if run.version:
         schedule = Schedule(sources.basket_log(run.version, run.query), run.query)
-        return Stretch(schedule.log, schedule.cuts, schedule.window, 0, run.next_window)
+        return WindowRange(schedule.log, schedule.cuts, schedule.window, 0, run.next_window)
     width = run.query.window
     affordable = STREAM_BASKETS * width // max(around["baskets"], 1) - width
     count = 1 if alone else min(max(affordable, FEWEST_WINDOWS), MOST_WINDOWS)
     stop = min(around["window"] + 1 + count // 4, run.next_window)
     kept = feed.retained(run.pk, max(stop - count, run.first_window), stop + width - 1)
-    return Stretch(kept.log, kept.cuts, width, kept.first, kept.first + max(len(kept.batches) - width + 1, 0))
+    return WindowRange(kept.log, kept.cuts, width, kept.first, kept.first + max(len(kept.batches) - width + 1, 0))
 
 
 def exactly(body: bytes) -> dict[str, Any]:

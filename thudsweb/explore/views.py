@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST, require_safe
 from miner.data.catalog import fold
 from miner.errors import MinerError
 from thudsweb.explore import engine_comparison, exports, pictures, sides, stored
-from thudsweb.explore.bundles import PAGE_ORDERS, Inquiry
+from thudsweb.explore.bundles import PAGE_ORDERS, BundleInRun
 from thudsweb.runs import services
 from thudsweb.runs.lookup import owned_run, visible_run
 from thudsweb.runs.models import Run
@@ -48,22 +48,22 @@ def run_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
 @run_page
 def bundle(request: HttpRequest, run: Run) -> HttpResponse:
     window, rank, ranked_in = (_number(request, name) for name in ("window", "rank", "ranked_in"))
-    inquiry = Inquiry(run, request.GET.getlist("item"), window, rank, ranked_in)
-    page = Paginator(range(inquiry.standing.baskets), PAGE_ORDERS).get_page(request.GET.get("page"))
-    names = inquiry.bundle.names
+    found = BundleInRun(run, request.GET.getlist("item"), window, rank, ranked_in)
+    page = Paginator(range(found.standing.baskets), PAGE_ORDERS).get_page(request.GET.get("page"))
+    names = found.bundle.names
     return _render(
         request,
         "bundle",
         run,
-        inquiry=inquiry,
-        standing=inquiry.standing,
-        items=inquiry.items(),
-        orders=inquiry.orders((page.number - 1) * PAGE_ORDERS),
-        largest=inquiry.orders(limit=1)[0] if inquiry.is_driven_by_one_order else None,
+        found=found,
+        standing=found.standing,
+        items=found.items(),
+        orders=found.orders((page.number - 1) * PAGE_ORDERS),
+        largest=found.orders(limit=1)[0] if found.is_driven_by_one_order else None,
         page=page,
         order_columns=names if 1 < len(names) <= _ORDER_COLUMNS else (),
         # A rank names another bundle in another window, so the page's links say which window it came from.
-        ranked_in=(inquiry.window if ranked_in is None else ranked_in) if rank else None,
+        ranked_in=(found.window if ranked_in is None else ranked_in) if rank else None,
     )
 
 
@@ -131,7 +131,7 @@ def _other_run(request: HttpRequest, run: Run) -> Run:
 
 @run_page
 def engines(request: HttpRequest, run: Run) -> HttpResponse:
-    return _render(request, "engines", run, offers=engine_comparison.offers(run), has_trials=run.trials.exists())
+    return _render(request, "engines", run, choices=engine_comparison.choices(run), has_runs=run.engine_runs.exists())
 
 
 @require_POST

@@ -65,7 +65,7 @@ def test_every_variant_agrees_and_is_started_once(local_client, mined, compare):
     assert (board["agree"], board["live"], board["shared_windows"]) == (True, False, 9)
     assert {row["checked"] for row in board["runs"][1:]} == {9}
     assert len(board["figures"]["time"]["data"]) == len(VARIANTS)
-    hupms = run.trials.get(variant="hupms").run
+    hupms = run.engine_runs.get(variant="hupms").run
     candidates = sum(json.loads(bytes(window.body))["candidates"] for window in hupms.shown())
     assert next(row["candidates"] for row in board["runs"] if row["title"] == "HUPMS") == candidates
 
@@ -76,7 +76,7 @@ def test_every_variant_agrees_and_is_started_once(local_client, mined, compare):
 def test_a_different_answer_is_reported(local_client, mined, compare):
     run = mined()
     compare(run, "thuds")
-    window = run.trials.get().run.windows.get(index=5)
+    window = run.engine_runs.get().run.windows.get(index=5)
     window.summary = orjson.dumps(orjson.loads(bytes(window.summary)) | {"digest": "other"})
     window.save()
     board = scoreboard(local_client, run)
@@ -102,7 +102,7 @@ def test_runs_that_joined_a_stream_apart_are_lined_up(local_client, user, work_o
     dataset, query = create_demo(user)
     run = services.start(user, dataset, query)
     local_client.post(f"/runs/{run.pk}/engines/start", {"variant": "closure"})
-    Tap.objects.filter(pk=run.trials.get().run_id).update(origin=F("origin") + 2)
+    Tap.objects.filter(pk=run.engine_runs.get().run_id).update(origin=F("origin") + 2)
     until(lambda: work_off(most=1) or scoreboard(local_client, run)["runs"][1]["checked"], seconds=40)
     board = scoreboard(local_client, run)
     assert (board["agree"], board["live"]) == (True, True)

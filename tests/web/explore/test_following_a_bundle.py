@@ -100,7 +100,7 @@ def test_a_long_run_costs_no_more_queries_and_keeps_its_peak(local_client, mined
         with CaptureQueriesContext(connection) as queries:
             page = local_client.get(f"/runs/{run.pk}/bundle", {"item": "a"})
         counts.append(len(queries))
-        charted = page.context["inquiry"].figure()["data"][0]["y"]
+        charted = page.context["found"].figure()["data"][0]["y"]
         assert max(charted) == 5000
         assert len(charted) <= 403
     assert counts[0] == counts[1]
@@ -111,7 +111,7 @@ def test_a_link_by_rank_keeps_its_bundle_in_other_windows(local_client, mined):
     first = local_client.get(f"/runs/{run.pk}/bundle", {"window": 2, "rank": 10})
     assert "?window=3&amp;rank=10&amp;ranked_in=2" in first.text
     later = local_client.get(f"/runs/{run.pk}/bundle", {"window": 3, "rank": 10, "ranked_in": 2})
-    assert later.context["inquiry"].bundle.labels == first.context["inquiry"].bundle.labels
+    assert later.context["found"].bundle.labels == first.context["found"].bundle.labels
 
 
 @pytest.mark.parametrize(
