@@ -109,7 +109,6 @@ def _query(args: Namespace) -> Query:
 def _warm_up(engine: str) -> None:
     from numba.core.event import Event, Listener, install_listener
 
-    from miner import serialize
     from miner.mining.driver import warm_up
 
     class Notice(Listener):
@@ -125,7 +124,6 @@ def _warm_up(engine: str) -> None:
 
     with install_listener("numba:compile", Notice()):
         warm_up(engine)
-        serialize.warm_up()
 
 
 def _results(replay: "Replay", form: str) -> Iterator["WindowResult"]:

@@ -11,8 +11,7 @@ import numpy as np
 
 from miner.data.baskets import Baskets, Int32s, Int64s, offsets
 from miner.data.catalog import Catalog
-from miner.data.plain_kernels import UNKNOWN, read_dicts, sort_baskets
-from miner.data.units import BadEntry, Units, float_units, to_units
+from miner.data.units import BadEntry, Units, to_units
 from miner.errors import InputError
 
 # Item -> value; or (item, value) pairs; or items, each worth 1.
@@ -22,10 +21,9 @@ _EXAMPLE = "such as [{'tea': 3, 'milk': 1.5}, {'tea': 6}]"
 
 
 class Lines(NamedTuple):
-    """The lines of some baskets, in the order given. `labels` are those of the lines whose item is still UNKNOWN."""
+    """The lines of some baskets, in the order given."""
 
     starts: Int64s
-    items: Int32s
     labels: list[Any]
     units: Units
 
@@ -46,27 +44,23 @@ class Converter:
             rows, values = _split_lines(rows)
         starts = offsets(np.fromiter(map(len, rows), np.int64, len(rows)))
         if values is None:
-            if quick := read_dicts(rows, starts, self._known):
-                items, labels, floats = quick
-                return Lines(starts, items, labels, float_units(floats))
             values = list(chain.from_iterable(map(dict.values, rows)))
         labels = list(chain.from_iterable(rows))
         try:
-            return Lines(starts, np.full(len(labels), UNKNOWN, np.int32), labels, to_units(values))
+            return Lines(starts, labels, to_units(values))
         except BadEntry as bad:
             where = _place(starts, bad.line)
             raise InputError(f"{where}, the value of {labels[bad.line]!r:.60} {bad.reason}.") from None
 
     def baskets(self, lines: Lines, scale: int) -> Baskets:
         """Number the new labels. If one is refused, the catalogue stays as it was."""
-        if lines.labels:
-            try:
-                numbers = self._look_up(lines.labels)
-            except (KeyError, TypeError):
-                self._learn(lines)
-                numbers = self._look_up(lines.labels)
-            lines.items[lines.items == UNKNOWN] = numbers
-        return sort_baskets(lines.starts, lines.items, lines.units.at(scale))
+        try:
+            items = self._look_up(lines.labels)
+        except (KeyError, TypeError):
+            self._learn(lines)
+            items = self._look_up(lines.labels)
+        unsorted = Baskets(lines.starts, items, lines.units.at(scale))
+        return Baskets.from_lines(unsorted.size, unsorted.owners(), items, unsorted.values)
 
     def _look_up(self, labels: list[Any]) -> Int32s:
         return np.fromiter(map(self._known.__getitem__, labels), np.int32, len(labels))
@@ -80,7 +74,7 @@ class Converter:
             texts = {None: None}
         if None in texts.values():
             bad = next(index for index, label in enumerate(lines.labels) if _text(label) is None)
-            where = _place(lines.starts, np.flatnonzero(lines.items == UNKNOWN)[bad])
+            where = _place(lines.starts, bad)
             raise InputError(f"{where}, {lines.labels[bad]!r:.60} cannot be an item: use text or a whole number.")
         self._known |= {label: self._catalog.add(str(text)) for label, text in texts.items()}
 

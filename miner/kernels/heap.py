@@ -1,6 +1,6 @@
 """The best k itemsets offered so far, in the contract's order, and the threshold that they prove."""
 
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from miner.data.baskets import Int32s, Int64s
 from miner.kernels.basics import Record, Records, fields, first_gap, scramble, signed, unsigned
 from miner.kernels.jit import inlined, kernel, pinned, step
 from miner.kernels.spec import MAX_BYTES, OUT_OF_MEMORY, STOP, Found, Goal
-from miner.mining.budget import Budget
+
+if TYPE_CHECKING:
+    from miner.mining.budget import Budget
 
 ROW = fields("utility start size hash")
 # `last` is the row that was k-th at the latest cut, or -1; `proofs` is the size of the heap of utilities.
@@ -37,7 +39,7 @@ class Pool(NamedTuple):
     signal: Int64s
 
     @classmethod
-    def create(cls, goal: Goal, longest: int, budget: Budget, guess: int = 0) -> Self:
+    def create(cls, goal: Goal, longest: int, budget: "Budget", guess: int = 0) -> Self:
         """For itemsets of up to `longest` items that are worth the guess. Unwritten memory costs nothing."""
         rows, longest = 2 * goal.k + 1, max(min(longest, goal.max_items), 1)
         shelf = Shelf(np.empty(rows, ROW), np.empty(min(rows * longest, budget.signal[MAX_BYTES] // 8), np.int32))

@@ -5,7 +5,7 @@ any choice one place on makes a subset that comes later in the contract's order.
 of free items, are met in order, and the descent stops after k.
 """
 
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from miner.kernels.basics import Record, Records, fields, holds_all, signed, sor
 from miner.kernels.heap import Pool, Shelf, offer, precedes, threshold
 from miner.kernels.jit import inlined, step
 from miner.kernels.spec import MAX_BYTES, OUT_OF_MEMORY, STOP, Goal
-from miner.mining.budget import Budget
+
+if TYPE_CHECKING:
+    from miner.mining.budget import Budget
 
 # Choice number `choice` is the one that moves: it is at `place`, and the next choice is at `limit`.
 SUBSET = fields("utility start size choice place limit")
@@ -38,7 +40,7 @@ class Descent(NamedTuple):
     losing: Int64s  # those of the baskets that have a negative line
 
     @classmethod
-    def create(cls, goal: Goal, longest: int, budget: Budget, losses: bool = False) -> Self:
+    def create(cls, goal: Goal, longest: int, budget: "Budget", losses: bool = False) -> Self:
         """For itemsets of up to `longest` items."""
         subsets = 3 * goal.k + 5 + _MAX_SKIPS * losses
         room = min(subsets * min(longest, goal.max_items), budget.signal[MAX_BYTES] // 8) + 2 * longest

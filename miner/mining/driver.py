@@ -33,7 +33,6 @@ _warming = threading.RLock()
 
 def warm_up(engine: str) -> None:
     """Compile or load an engine's kernels, once a process, so that no window is charged for it."""
-    from miner import serialize
     from miner.mining.window import MIN_BATCHES_TO_FOLLOW
 
     with _warming:
@@ -41,7 +40,6 @@ def warm_up(engine: str) -> None:
             return
         _warm.add(engine)
         try:
-            serialize.warm_up()
             query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, engine=engine, max_seconds=86_400)
             driver = Driver(query, Catalog("ab"), 0)
             values = np.array([1, 2, -1 if engine_for(query).takes_losses else 3])

@@ -40,7 +40,6 @@ class StreamMiner:
         self._scale = 0
         self._weights: deque[float] = deque(maxlen=self.query.window)
         self._driver = Driver(self.query, catalog, self._scale)
-        self._converter.baskets(self._converter.flatten([]), 0)  # loads its kernels, so that no update waits for them
 
     def update(
         self,

@@ -110,10 +110,15 @@ class WindowResult:
         return answer.hexdigest()
 
     def _with_rows(self, opening: bytes) -> bytes:
-        from miner.serialize import rankings_json  # loads numba
-
-        rows = rankings_json(self.ranking, self.last_ranking, self.catalog, self.scale, self.rows.total_units)
-        return b"".join((opening, rows, b"}"))
+        skipped = {"rank"} if self.catalog.names else {"rank", "names"}
+        rows = [{name: value for name, value in row.to_dict().items() if name not in skipped} for row in self.itemsets]
+        last, stayed = Rows(self.last_ranking, self.catalog, self.scale, 0), set(self.ranking.previous.tolist())
+        gone = [
+            {"items": items, **({"names": names} if self.catalog.names else {}), "previous_rank": rank}
+            for rank, (items, names) in enumerate(zip(last.items, last.names, strict=True), 1)
+            if rank not in stayed
+        ]
+        return opening + b"," + to_json({"itemsets": rows, "gone": gone})[1:]
 
     def _heading(self) -> dict[str, Any]:
         effort = self.effort

@@ -105,7 +105,7 @@ def test_csv_has_a_line_for_each_itemset_and_for_each_empty_window():
     empty, full = csv.DictReader(csv_lines(result.to_dict() for result in results))
     assert tuple(full) == COLUMNS
     assert (empty["window"], empty["rank"], empty["window_total"], empty["complete"]) == ("0", "", "-1.0", "True")
-    assert (full["items"], full["utility"], full["parts"]) == ('\'=1+1 + b,"c"', "3.5", "1.5 + 2")
+    assert (full["items"], full["utility"], full["parts"]) == ('\'=1+1 + b,"c"', "3.5", "1.5 + 2.0")
 
 
 @pytest.mark.parametrize("seed", range(10))
