@@ -135,8 +135,4 @@ def _is_source(data: object) -> bool:
 
 def _read(sources: list[Any], options: dict[str, Any]) -> readers.Reading:
     lookups = _as_list(options.pop("lookup", []))
-    try:
-        return readers.read(sources, readers.ReadOptions.from_dict(options), lookups=lookups)
-    except readers.Question as question:
-        question.add_note(f"In Python, pass it as a keyword: {question.option}={next(iter(question.choices), '')!r}")
-        raise
+    return readers.read(sources, readers.ReadOptions.from_dict(options), lookups=lookups)

@@ -25,7 +25,8 @@ api.add_router("/runs", "thudsweb.explore.api.router")
 
 @api.exception_handler(MinerError)
 def refuse_job(request: HttpRequest, error: MinerError) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error), "field": getattr(error, "field", None)}, status=422)
+    refusal = {"detail": str(error), "field": error.message.option, "code": error.code}
+    return api.create_response(request, refusal, status=422)
 
 
 @api.exception_handler(ValidationError)

@@ -7,8 +7,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from miner.cli.console import Parser, flag, say
+from miner.cli.console import Parser, as_flag, say
 from miner.errors import MinerError
+from miner.messages import worded
 
 # Each is a module of this package, with `add_options(parser)` and `run(args)`.
 COMMANDS = {
@@ -36,7 +37,7 @@ def main(argv: Sequence[str]) -> int:
         _abandon_output()
         return PIPE_CLOSED
     except MinerError as error:
-        say(f"{parser.prog}: {_explain(error)}")
+        say(f"{parser.prog}: {worded(error.message, as_flag)}")
         return BAD_INPUT
     except OSError as error:
         _abandon_output()
@@ -46,12 +47,6 @@ def main(argv: Sequence[str]) -> int:
         say(f"{parser.prog}: The machine ran out of memory.")
         return FAILED
     return 0
-
-
-def _explain(error: MinerError) -> str:
-    setting = getattr(error, "field", None) or getattr(error, "option", None)
-    reason = getattr(error, "reason", None)
-    return f"{flag(setting)}: {reason}" if setting and reason else str(error)
 
 
 def _abandon_output() -> None:

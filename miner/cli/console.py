@@ -2,11 +2,14 @@
 
 import argparse
 import re
+import shlex
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
+
+from miner.messages import Option
 
 # Codes that move the cursor, retitle the window or reverse the text, and halves of surrogate pairs.
 _CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
@@ -29,6 +32,14 @@ class Parser(argparse.ArgumentParser):
 def flag(setting: str) -> str:
     """The option that sets a field of `Query` or of `ReadOptions`."""
     return _SHORT_FLAGS.get(setting, "--" + setting.replace("_", "-"))
+
+
+def as_flag(option: Option) -> str:
+    """An option as it would be typed."""
+    name, value = option
+    if isinstance(value, str):
+        return f"{flag(name)} {shlex.quote('tab' if value == chr(9) else value)}"
+    return flag(f"no_{name}" if value is False else name)
 
 
 def visible(line: str) -> str:

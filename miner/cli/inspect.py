@@ -1,6 +1,5 @@
 """`thuds inspect`: what was read, from which columns, and what became of every line."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from miner.cli import reading
-from miner.cli.console import flag, write, write_lines
+from miner.cli.console import as_flag, write, write_lines
 from miner.data.amounts import amount, to_json
 from miner.data.spans import moment
+from miner.messages import Option, worded
 from miner.readers import OptionError, Reading
 from miner.results.display import aligned, labelled, number
 
@@ -63,7 +63,7 @@ def _facts(result: Reading) -> dict[str, Any]:
             {"item": catalog.labels[item], "name": catalog.name(item), "value": amount(by_item[item], scale)}
             for item in np.argsort(-by_item, kind="stable")[:TOP_ITEMS]
         ],
-        "notes": result.notes,
+        "notes": [worded(note, as_flag) for note in result.notes],
     }
 
 
@@ -77,13 +77,11 @@ def _summary(facts: dict[str, Any]) -> list[str]:
 
 def _mapping(facts: dict[str, Any]) -> list[str]:
     """The mapping as options that can be pasted into a command."""
-    options = []
-    for name, choice in facts["mapping"].items():
-        if isinstance(choice, bool):
-            options.append(flag(name if choice else f"no_{name}"))
-        elif choice:
-            choices = choice if isinstance(choice, list) else ["tab" if choice == "\t" else choice]
-            options.append(" ".join(f"{flag(name)} {shlex.quote(each)}" for each in choices))
+    options = [
+        " ".join(as_flag(Option(name, each)) for each in (choice if isinstance(choice, list) else [choice]))
+        for name, choice in facts["mapping"].items()
+        if choice not in ("", [])
+    ]
     return ["Read as", *(f"  {option}" for option in options)]
 
 

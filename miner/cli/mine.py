@@ -1,6 +1,5 @@
 """`thuds mine`: the answer for every window, printed as soon as it is found."""
 
-import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
@@ -9,15 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from miner.cli import reading
-from miner.cli.console import Progress, ctrl_c_ends_at_once, flag, say, write, write_lines
+from miner.cli.console import Progress, as_flag, ctrl_c_ends_at_once, flag, say, write, write_lines
 from miner.engines import ENGINES, engine_for
+from miner.messages import worded
 from miner.query import DEFAULT_K, ESTIMATES, STRATEGIES, Query
 
 if TYPE_CHECKING:
     from miner.mining.driver import Replay
     from miner.results.window import WindowResult
-
-_BUDGETS = re.compile(r"\bmax_(seconds|memory_mb|nodes)\b")
 
 
 def _condition(text: str) -> tuple[str, str]:
@@ -134,7 +132,7 @@ def _results(replay: "Replay", form: str) -> Iterator["WindowResult"]:
             if result.note or shares_the_screen:
                 progress.make_room()
             if result.note:
-                result.note = _BUDGETS.sub(lambda setting: flag(setting[0]), result.note)
+                result.note = worded(result.note, as_flag)
                 about_this_window = result.capped or not result.complete
                 message = f"Window {result.window}: {result.note}" if about_this_window else f"Note: {result.note}"
                 if message not in told and not (form == "table" and shares_the_screen):

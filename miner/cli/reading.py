@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from miner import readers
-from miner.cli.console import Progress, flag, say
+from miner.cli.console import Progress, as_flag, flag, say
+from miner.messages import worded
 from miner.readers import CHOICES, HELP, LIST_ROLES, ROLES, Reading, ReadOptions
 
 
@@ -48,5 +49,5 @@ def read(args: Namespace, left_out: Path | None = None) -> Reading:
                 raise KeyboardInterrupt from None
             raise
     for note in reading.notes:
-        say(f"Note: {note}")
+        say(f"Note: {worded(note, as_flag)}")
     return reading

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from miner.data.baskets import Baskets, Int32s, Int64s, offsets
 from miner.data.catalog import Catalog, fold
 from miner.errors import InputError, QueryError
+from miner.messages import Message
 from miner.query import Query
 
 FORMAT_VERSION = 1
@@ -86,7 +87,7 @@ class Ledger:
         lengths = np.diff(lines.starts)
         left = np.flatnonzero(lengths)
         if not len(left):
-            raise QueryError("where" if query.where else "without_orders", "leaves no baskets")
+            raise QueryError("where" if query.where else "without_orders", Message("no_baskets", "leaves no baskets"))
         times = None if self.times is None else self.times[left]
         return BasketLog(lines._replace(starts=offsets(lengths[left])), catalog, scale, times, self._orders(left))
 
@@ -105,7 +106,10 @@ class Ledger:
             codes, labels = _named(self.columns, name, "where", "kept column")
             spellings = [fold(label) for label in labels]
             if unknown := [value for value in wanted if fold(value) not in spellings]:
-                raise QueryError("where", f"no line has {unknown[0]!r} as its {name}")
+                raise QueryError(
+                    "where",
+                    Message("unknown_value", "no line has {value!r} as its {column}", value=unknown[0], column=name),
+                )
             kept &= np.isin(spellings, [fold(value) for value in wanted])[codes]
         if query.without_orders:
             orders = self._orders(np.arange(self.size)) if self.orders is None else self.orders

@@ -7,11 +7,12 @@ import numpy as np
 
 from miner.errors import Cancelled, OverBudget
 from miner.kernels.spec import CANCELLED, MAX_BYTES, OUT_OF_MEMORY, OUT_OF_TIME, STOP
+from miner.messages import Message, Option
 from miner.query import Query
 
 _TICK_SECONDS = 0.02
 _IDLE_TICKS = 50
-_ADVICE = "Lower k, limit the number of items, raise the minimum of baskets or shorten the window"
+_ADVICE = "Lower k, limit the number of items, raise the minimum of baskets or shorten the window, or raise {option}."
 
 
 class Budget:
@@ -58,8 +59,10 @@ class Budget:
         if self._cancelled:
             raise Cancelled("The run was cancelled.")
         if reason == OUT_OF_TIME:
-            raise OverBudget(f"This window took over {self._query.max_seconds:g} s. {_ADVICE}, or raise max_seconds.")
-        raise OverBudget(f"This window needs over {self._query.max_memory_mb} MB. {_ADVICE}, or raise max_memory_mb.")
+            text = "This window took over {limit:g} s. " + _ADVICE
+            raise OverBudget(Message("out_of_time", text, Option("max_seconds"), limit=self._query.max_seconds))
+        text = "This window needs over {limit} MB. " + _ADVICE
+        raise OverBudget(Message("out_of_memory", text, Option("max_memory_mb"), limit=self._query.max_memory_mb))
 
     def _watch(self) -> None:
         # One thread outlives many windows, because starting one costs more than mining a small window.

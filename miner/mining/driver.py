@@ -103,7 +103,7 @@ class Driver:
         except OverBudget as error:
             self._engine, self._answered_last = None, False
             self._evidence.ranking = Ranking.empty()
-            result.complete, result.note = False, str(error)
+            result.complete, result.note = False, error.message
         result.seconds, self._seconds = self._seconds + perf_counter() - began, 0.0
         self._next_window += 1
         return result if result.window >= self._first_window else None

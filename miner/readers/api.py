@@ -60,7 +60,7 @@ def preview(
         except Question as question:
             result.question = question
         except InputError as error:
-            result.error = str(error)
+            result.error = error.message
     result.mapping = result.reading.mapping if result.reading else job.mapping
     result.columns, result.sheets = list(job.sample), job.unpacker.sheets
     result.rows = [

@@ -2,25 +2,22 @@
 
 from typing import Any
 
-from miner.errors import InputError
+from miner.errors import InputError, SettingError
+from miner.messages import Message, Option, Wording, as_keyword, worded
 
 
-class OptionError(InputError):
+class OptionError(SettingError, InputError):
     """A reading option is impossible for this file. `option` names the `ReadOptions` field."""
 
-    def __init__(self, option: str, reason: str) -> None:
-        super().__init__(option, reason)
-        self.option = option
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return f"{self.option}: {self.reason}"
+    @property
+    def option(self) -> str:
+        return self.field
 
 
 class Question(InputError):
     """Only the user can say how to go on: set `option` to one of the keys of `choices`, whose values explain them.
 
-    A form shows `text` and the choices. The message also names the command-line option.
+    A form shows `text` and the choices. The message also says how to answer.
     """
 
     def __init__(self, option: str, text: str, choices: dict[Any, str]) -> None:
@@ -29,18 +26,21 @@ class Question(InputError):
         self.text = text
         self.choices = choices
 
-    def __str__(self) -> str:
-        flag = "--" + self.option.replace("_", "-")
-        if list(self.choices) == [True]:
-            return f"{self.text} Correct the file, or give {flag} to leave such lines out."
+    @property
+    def message(self) -> Message:
         if len(self.choices) > 3 or all(choice == label for choice, label in self.choices.items()):
-            return f"{self.text} Give {flag} with one of: {', '.join(list(self.choices)[:40])}."
-        answers = (f"{flag} {choice!r} ({label})" for choice, label in self.choices.items())
-        return f"{self.text} Give {' or '.join(answers)}."
+            template, answers = "{text} Set {option} to one of: {answers}.", ", ".join(map(str, [*self.choices][:40]))
+            return Message("question", template, Option(self.option), text=self.text, answers=answers)
+        explained = [
+            Message("answer", "{option} ({label})", Option(self.option, choice), label=label)
+            for choice, label in self.choices.items()
+        ]
+        template = "{text} Correct the file, or set {answers}." if len(explained) == 1 else "{text} Set {answers}."
+        return Message("question", template, Option(self.option), text=self.text, answers=explained)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, wording: Wording = as_keyword) -> dict[str, Any]:
         choices = [{"value": value, "label": label} for value, label in self.choices.items()]
-        return {"option": self.option, "text": self.text, "choices": choices}
+        return {"option": self.option, "text": worded(self.text, wording), "choices": choices}
 
 
 def unreadable(text: str) -> Question:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from miner.data.ledger import Ledger
+from miner.messages import Message, Option
 from miner.readers.baskets.lines import Lines
 from miner.readers.errors import shown
 from miner.readers.mapping.vocabulary import named
@@ -17,22 +18,54 @@ _NOT_SOLD = re.compile("cancel|void|fail|refund|return|storn|annul|^(true|yes)$"
 def note_layout(notes: list[str], file: File, given: ReadOptions) -> None:
     part, layout = file
     if part.encoding and not given.encoding and not part.encoding.startswith("utf"):
-        notes.append(f"{part.name} is not UTF-8, and is read as {part.encoding}. If names look wrong, give --encoding.")
+        notes.append(
+            Message(
+                "encoding",
+                "{file} is not UTF-8, and is read as {encoding}. If names look wrong, set {option}.",
+                Option("encoding"),
+                file=part.name,
+                encoding=part.encoding,
+            )
+        )
     if layout.titles:
-        notes.append(f"The table starts at {part.place(layout.skip + 1 - layout.header)}; what is above is not read.")
+        notes.append(
+            Message(
+                "titles",
+                "The table starts at {place}; what is above is not read.",
+                place=part.place(layout.skip + 1 - layout.header),
+            )
+        )
 
 
 def note_outcome(lines: Lines, reconciliation: Reconciliation, ledger: Ledger) -> None:
     note = lines.notes.append
     for entry in reconciliation.entries:
         if entry.kind == "left out":
-            note(f"{entry.lines:,} {'line is' if entry.lines == 1 else 'lines are'} left out: {entry.reason}.")
+            text = "1 line is left out: {reason}." if entry.lines == 1 else "{count:,} lines are left out: {reason}."
+            note(Message("left_out", text, count=entry.lines, reason=entry.reason))
     if lines.arithmetic.rounded_to is not None:
-        note(f"Some values are rounded to {lines.arithmetic.rounded_to} decimal places.")
+        note(
+            Message(
+                "rounded", "Some values are rounded to {places} decimal places.", places=lines.arithmetic.rounded_to
+            )
+        )
     if len(ledger.items) == ledger.size > 1:
-        note("Every basket has one item, so there are no bundles. To say which lines belong together, give --order.")
+        note(
+            Message(
+                "single_items",
+                "Every basket has one item, so there are no bundles. To say which lines belong together, set {option}.",
+                Option("order"),
+            )
+        )
     if pair := _look_alikes(ledger.catalog.labels):
-        note(f"{shown(pair[0])} and {shown(pair[1])} look alike, but count as different items.")
+        note(
+            Message(
+                "look_alikes",
+                "{one} and {other} look alike, but count as different items.",
+                one=shown(pair[0]),
+                other=shown(pair[1]),
+            )
+        )
     for name in named("currency", ledger.columns):
         if len(labels := ledger.columns[name].labels) > 1:
             note(f"Amounts in {', '.join(labels[:5])} are added up unconverted. Filter by {name} to mine one currency.")

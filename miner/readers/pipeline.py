@@ -8,6 +8,7 @@ import numpy as np
 
 from miner.data.ledger import Column, Ledger
 from miner.errors import InputError
+from miner.messages import Message, Option
 from miner.readers.baskets import overlap
 from miner.readers.baskets.arrays import filled_from_group
 from miner.readers.baskets.audit import MERGED, Audit
@@ -68,7 +69,13 @@ class Import:
         note_layout(self.notes, main[0], self.options)
         self.shape = find_shape(self.table, self.options)
         if self.shape.shape == "baskets" and not self.options.shape:
-            self.notes.append("Each row is read as one basket. If each is a line of an order, give --shape lines.")
+            self.notes.append(
+                Message(
+                    "basket_rows",
+                    "Each row is read as one basket. If each is a line of an order, set {option}.",
+                    Option("shape", "lines"),
+                )
+            )
         self.sample = self.shape.sample
         self.lookups = Lookups(self.database, self.sample, self._likely_item)
         self._join(lookups, beside)
@@ -105,7 +112,7 @@ class Import:
                     if table in left
                     else "has other columns, and is used as a lookup table"
                 )
-                self.notes.append(f"{table.name} {use}.")
+                self.notes.append(Message("other_table", "{file} {use}.", file=table.name, use=use))
 
     def finish(self, onto: Ledger | None = None, left_out: Path | None = None) -> Reading:
         self.progress(0.15, "Reading lines")
@@ -172,7 +179,11 @@ class Import:
             choice, meaning = next(iter(question.choices.items()))
             self.notes[:] = [
                 *notes,
-                f"The first lines leave a doubt that the whole file should settle. Shown here: {meaning}.",
+                Message(
+                    "preview_doubt",
+                    "The first lines leave a doubt that the whole file should settle. Shown here: {meaning}.",
+                    meaning=meaning,
+                ),
             ]
             answer: dict[str, Any] = {question.option: choice}
         self.options = replace(self.options, **answer)

@@ -16,7 +16,7 @@ from miner import readers
 from miner.errors import Cancelled, InputError
 from miner.readers import Question, ReadOptions
 from thudsweb.datasets import previews
-from thudsweb.datasets.labels import without_flags
+from thudsweb.datasets.labels import as_control, for_page
 from thudsweb.datasets.models import LEFT_OUT, Dataset, Import, LedgerVersion
 from thudsweb.datasets.profile import profile, summarise
 from thudsweb.server import disk
@@ -95,7 +95,7 @@ def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
         lookups=dataset.lookups,
         mapping=reading.mapping.to_dict(),
         reconciliation=reading.reconciliation.to_dict() | {"appended_only": onto is not None},
-        notes=[without_flags(note) for note in reading.notes],
+        notes=[for_page(note) for note in reading.notes],
         profile=profile(reading.ledger),
     )
     earlier_lines = 0 if onto is None else dataset.summary["lines"]
@@ -122,10 +122,10 @@ def _stop(job: Import, problem: InputError) -> bool:
         if owed is None:
             return False
         if isinstance(problem, Question):
-            owed.status, owed.question = Dataset.Status.NEEDS_MAPPING, problem.to_dict()
+            owed.status, owed.question = Dataset.Status.NEEDS_MAPPING, problem.to_dict(as_control)
             owed.save()
         else:
-            owed.error = without_flags(str(problem)).replace("\0", "")
+            owed.error = for_page(problem.message).replace("\0", "")
             owed.settle(Dataset.Status.FAILED)
     log.info("dataset=%s import stopped: %s", job.dataset_id, type(problem).__name__)
     return True

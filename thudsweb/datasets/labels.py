@@ -1,9 +1,9 @@
 """The reading options as the pages name and group them."""
 
-import re
 from typing import Any
 
-from miner.readers import CHOICES, HELP, LIST_ROLES, ROLES
+from miner.messages import Option, worded
+from miner.readers import HELP, LIST_ROLES, ROLES
 
 LABELS = {
     "order": "Order",
@@ -71,16 +71,17 @@ GROUPS = {
     "format": ("shape", "header", "delimiter", "encoding"),
 }
 
-_FLAG_NAMES = "|".join(sorted((option.replace("_", "-") for option in LABELS), key=len, reverse=True))
-_FLAG_VALUES = "|".join(
-    ["''", *(choice + r"\b" for choices in CHOICES.values() for choice in choices if choice.isalpha())]
-)
-_FLAG = re.compile(rf"(give )?(?<!\S)--({_FLAG_NAMES})\b(?: (?:or )?(?:{_FLAG_VALUES}))*")
+
+def as_control(option: Option) -> str:
+    """An option of the reader's, as the mapping page shows it."""
+    label = f"“{LABELS.get(option.name, option.name)}”"
+    if option.value is None:
+        return label
+    return f"{label} to “{ANSWERS.get(option.name, {}).get(option.value, option.value or 'None')}”"
 
 
-def without_flags(message: str) -> str:
-    """A message of the reader's, with the controls of the mapping page in place of the command line's options."""
-    return _FLAG.sub(lambda flag: f"{'change ' if flag[1] else ''}“{LABELS[flag[2].replace('-', '_')]}”", message)
+def for_page(message: str) -> str:
+    return worded(message, as_control)
 
 
 def form_fields() -> list[dict[str, Any]]:

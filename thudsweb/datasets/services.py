@@ -14,6 +14,7 @@ from miner.errors import InputError
 from miner.readers import ReadOptions
 from thudsweb.celery import enqueue
 from thudsweb.datasets import previews
+from thudsweb.datasets.labels import for_page
 from thudsweb.datasets.models import Dataset, Import, LedgerVersion, Upload
 from thudsweb.datasets.profile import profile, summarise
 from thudsweb.datasets.receiving import Delivery, Received
@@ -122,7 +123,7 @@ def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> None:
     """Refuse files that have no lines to map. Columns that do not fit can still be mended by another mapping."""
     start = previews.look(sales, {option: options[option] for option in (*GUESSED_AGAIN, "shape") if option in options})
     if start.error and not start.rows and len(start.sheets) < 2:
-        raise InputError(start.error)
+        raise InputError(for_page(start.error))
 
 
 def _add(dataset: Dataset, delivery: Delivery) -> None:

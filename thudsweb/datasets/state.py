@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from miner.readers import Preview
-from thudsweb.datasets.labels import without_flags
+from thudsweb.datasets.labels import as_control, for_page
 from thudsweb.datasets.models import Dataset, Import, Upload
 from thudsweb.datasets.profile import first_baskets, summarise
 
@@ -74,12 +74,12 @@ def describe_preview(preview: Preview) -> dict[str, Any]:
         "columns": preview.columns,
         "rows": preview.rows,
         "sheets": preview.sheets,
-        "question": preview.question and preview.question.to_dict(),
-        "error": preview.error and without_flags(preview.error),
+        "question": preview.question and preview.question.to_dict(as_control),
+        "error": preview.error and for_page(preview.error),
         "summary": reading and _with_exact_total(summarise(reading.ledger)),
         "baskets": first_baskets(reading.ledger) if reading else [],
         "reconciliation": reading and reading.reconciliation.to_dict(),
-        "notes": [without_flags(note) for note in reading.notes] if reading else [],
+        "notes": [for_page(note) for note in reading.notes] if reading else [],
     }
 
 

@@ -172,7 +172,7 @@ class RunForm(forms.Form):
         name = error.field
         if name == "where":
             used = [name for name in self._filters if self.cleaned_data.get(name)]
-            name = next((each for each in used if error.reason.endswith(self._filters[each])), used[0])
+            name = next((each for each in used if self._filters[each] == error.values.get("column")), used[0])
         if name in self.fields:
             self.add_error(name, f"{error.reason[:1].upper()}{error.reason[1:]}.")
         else:

@@ -192,7 +192,7 @@ def _select(ledger: Ledger, query: Query) -> BasketLog:
     try:
         return ledger.select(query)
     except QueryError as error:
-        if error.reason != "leaves no baskets":
+        if error.code != "no_baskets":
             raise
         return BasketLog(Baskets.empty(), ledger.catalog, times=np.zeros(0, np.int64), orders=np.zeros(0, "S1"))
 

@@ -10,6 +10,7 @@ from miner.engines.lattice.insertion import FRAME, Scratch, insert
 from miner.engines.lattice.links import END, LINK, NODE, ROOT, STATE, Graph, prune
 from miner.errors import OverBudget
 from miner.kernels.basics import Records
+from miner.messages import Message, Option
 from miner.mining.budget import Budget
 
 _LEAST_ROOM = 256
@@ -79,8 +80,13 @@ class Lattice:
     def _check_size(self) -> None:
         if self.size > self._max_nodes:
             raise OverBudget(
-                f"This window's lattice needs over {self._max_nodes:,} nodes, because its baskets overlap in too many "
-                "ways. Use the closure engine, shorten the window, or raise max_nodes."
+                Message(
+                    "too_many_nodes",
+                    "This window's lattice needs over {limit:,} nodes, because its baskets overlap in too many ways. "
+                    "Use the closure engine, shorten the window, or raise {option}.",
+                    Option("max_nodes"),
+                    limit=self._max_nodes,
+                )
             )
 
     def _make_room(self, longest: int) -> None:

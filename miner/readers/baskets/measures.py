@@ -6,6 +6,7 @@ import numpy as np
 
 from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
+from miner.messages import Message, Option
 from miner.readers.baskets.audit import BLANK
 from miner.readers.baskets.lines import Lines
 from miner.readers.mapping.vocabulary import MISSING, RATE, plain, rank
@@ -40,7 +41,13 @@ def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Me
         money = numbers.pop("value").measure
         returned = money.values[units.values < 0]
         if _measure_name(lines) == "revenue" and returned.any() and returned.min() >= 0:
-            lines.notes.append(f"{lines.mapping.value} has no minus on returns, so it is given one.")
+            lines.notes.append(
+                Message(
+                    "unsigned_returns",
+                    "{column} has no minus on returns, so it is given one.",
+                    column=lines.mapping.value,
+                )
+            )
             money.values[units.values < 0] *= -1
     else:
         return {"units": units}
@@ -101,10 +108,22 @@ def _take_price_as_value(lines: Lines, numbers: dict[str, Numbers]) -> None:
     finding = f"{name} grows with the quantity, so it looks like the value of the whole line"
     if lines.given.price or re.search("unit|each|einzel", plain(name)):
         lines.notes.append(
-            f"{finding}. It is multiplied by the quantity all the same; if it is a total, give it as --value."
+            Message(
+                "price_like_total",
+                "{finding}. It is multiplied by the quantity all the same; if it is a total, set {option}.",
+                Option("value", name),
+                finding=finding,
+            )
         )
     else:
-        lines.notes.append(f"{finding}, and is read as that. If it is the price of one unit, give it as --price.")
+        lines.notes.append(
+            Message(
+                "price_is_total",
+                "{finding}, and is read as that. If it is the price of one unit, set {option}.",
+                Option("price", name),
+                finding=finding,
+            )
+        )
         lines.decide(price="", value=name)
         numbers["value"] = numbers.pop("price")
         if not lines.given.discount and "discount" in numbers:  # a line's total has had it taken off
@@ -139,7 +158,14 @@ def _discounted(lines: Lines, money: Measure, discount: Numbers) -> Measure:
             kind = "amount" if in_money else "fraction" if small else "percent" if percent else "amount"
         meaning = {"amount": "money off the line", "percent": "a percentage", "fraction": "a fraction of the line"}
         lines.notes.append(
-            f"{name} is taken off as {meaning[kind]}. To change that, give --discount-as, or --discount ''."
+            Message(
+                "discount_kind",
+                "{column} is taken off as {meaning}. To change that, set {option}, or set {none}.",
+                Option("discount_as"),
+                column=name,
+                meaning=meaning[kind],
+                none=Option("discount", ""),
+            )
         )
     lines.decide(discount_as=kind)
     if kind == "amount":
@@ -158,7 +184,14 @@ def _profit(lines: Lines, money: Measure, units: Measure, numbers: dict[str, Num
         lines.refuse(unreadable | blank, name, _EXPECTED)
     elif (gaps := (unreadable | blank) & lines.audit.kept).any():
         place = lines.audit.place(int(gaps.argmax()))
-        lines.notes.append(f"Profit is not worked out: {name} is missing or unreadable at {place}.")
+        lines.notes.append(
+            Message(
+                "no_profit",
+                "Profit is not worked out: {column} is missing or unreadable at {place}.",
+                column=name,
+                place=place,
+            )
+        )
         lines.decide(**{role: ""})
         return None
     if role == "profit":

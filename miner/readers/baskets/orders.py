@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from miner.data.baskets import Int32s, Int64s
 from miner.data.spans import DAY
 from miner.errors import InputError
+from miner.messages import Message, Option
 from miner.readers.baskets.arrays import NEVER, combined, dense, filled_from_group, first_lines, least, spread
 from miner.readers.baskets.lines import Lines
 from miner.readers.mapping.vocabulary import named, rank
@@ -92,7 +93,11 @@ def _numbered(lines: Lines, parts: list[Cells], times: Times | None) -> list[Cel
     ):
         above = np.maximum.accumulate(np.where(numbered, np.arange(len(kept)), 0))
         lines.notes.append(
-            f"{blank.sum():,} lines have no order number, and are taken to belong to the order above them."
+            Message(
+                "orders_filled_down",
+                "{count:,} lines have no order number, and are taken to belong to the order above them.",
+                count=int(blank.sum()),
+            )
         )
         return [cells.take(above) for cells in parts]
     lines.audit.leave_out(blank, "no order number")
@@ -137,10 +142,22 @@ def _tell_apart(
         finding = f"{count:,} of {total:,} values of {order} come up {where}"
         if split and not choice:
             lines.notes.append(
-                f"{finding}, so each such visit is its own basket. To join them, give --reused-orders join."
+                Message(
+                    "orders_split",
+                    "{finding}, so each such visit is its own basket. To join them, set {option}.",
+                    Option("reused_orders", "join"),
+                    finding=finding,
+                )
             )
         elif count and not split:
-            lines.notes.append(f"{finding}, and each is one basket. If numbers are reused, give --reused-orders split.")
+            lines.notes.append(
+                Message(
+                    "orders_joined",
+                    "{finding}, and each is one basket. If numbers are reused, set {option}.",
+                    Option("reused_orders", "split"),
+                    finding=finding,
+                )
+            )
         return split
 
     for name in named("store", [name for name in lines.cells if name not in (mapping.order or ())]):
@@ -158,7 +175,13 @@ def _tell_apart(
     if len(lines.audit.table.files) > 1:
         files = lines.audit.table.file_of(np.arange(len(owners)))
         if _restart_in_each_file(owners[sales], files[sales], items[sales], choice):
-            lines.notes.append(f"The files use the same values of {order} for different orders, which are kept apart.")
+            lines.notes.append(
+                Message(
+                    "orders_per_file",
+                    "The files use the same values of {column} for different orders, which are kept apart.",
+                    column=order,
+                )
+            )
             return dense(combined(owners, files)), parts, "file"
     return owners, parts, None
 

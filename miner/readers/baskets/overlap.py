@@ -8,6 +8,7 @@ from miner.data.catalog import Catalog
 from miner.data.ledger import Column, Ledger, Measure
 from miner.data.spans import DAY
 from miner.errors import InputError
+from miner.messages import Message, Option
 from miner.readers.baskets.arrays import Integers, combined, dense, least, spread
 from miner.readers.baskets.grouping import group_lines
 from miner.readers.baskets.lines import Lines
@@ -114,8 +115,13 @@ def leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column
     if len(np.unique(orders.owners[kept[shared]])) > 2 and repeated.sum() < shared.sum() / 2:
         place = lines.audit.place(int(kept[(shared & ~repeated).argmax()]))
         raise InputError(
-            f"{place}: this order number, like many others, is already stored with other items. "
-            "Add a store or a date to --order to tell them apart."
+            Message(
+                "order_numbers_clash",
+                "{place}: this order number, like many others, is already stored with other items. "
+                "Add a store or a date to {option} to tell them apart.",
+                Option("order"),
+                place=place,
+            )
         )
     lines.audit.leave_out(kept[repeated], ALREADY_STORED)
 

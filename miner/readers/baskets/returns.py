@@ -4,6 +4,7 @@ import numpy as np
 
 from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
+from miner.messages import Message, Option
 from miner.readers.baskets.arrays import among, combined, dense, filled_from_group, starts_of_runs
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.orders import Orders
@@ -26,7 +27,12 @@ def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[s
         _match(lines, orders, items, measures)
     elif not lines.given.returns:
         lines.notes.append(
-            f"Returns ({returns.sum():,}) count as negative lines. To leave them out, give --returns drop."
+            Message(
+                "returns_netted",
+                "Returns ({count:,}) count as negative lines. To leave them out, set {option}.",
+                Option("returns", "drop"),
+                count=int(returns.sum()),
+            )
         )
 
 
@@ -61,8 +67,14 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
             }
     count, matched = (before < 0).sum(), ((before < 0) & (after == 0)).sum()
     lines.notes.append(
-        f"Of {count:,} returns, {matched:,} are matched in full to the customer's earlier sales, which they cancel. "
-        "For other ways to count them, give --returns net or drop."
+        Message(
+            "returns_matched",
+            "Of {count:,} returns, {matched:,} are matched in full to the customer's earlier sales, which they cancel. "
+            "For other ways to count them, set {option}.",
+            Option("returns"),
+            count=int(count),
+            matched=int(matched),
+        )
     )
 
 

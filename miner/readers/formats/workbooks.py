@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple
 
 from miner.data.catalog import fold
 from miner.errors import InputError
+from miner.messages import Message, Option
 from miner.readers.errors import OptionError
 from miner.readers.formats.text import Part
 from miner.readers.mapping.vocabulary import roles_named
@@ -38,10 +39,19 @@ def read(database: Database, file: IO[bytes], name: str, wanted: str | None, lim
     headers = {sheet.name: _header(sheet) for sheet in sheets}
     main = max(sheets, key=lambda sheet: ({"order", "item"} <= roles_named(headers[sheet.name]), sheet.height))
     chosen = [sheet for sheet in sheets if headers[sheet.name] == headers[main.name]]
-    notes = []
+    notes: list[str] = []
     if len(sheets) > 1:
         used = ", ".join(sheet.name for sheet in chosen)
-        notes.append(f"Of the {len(sheets)} sheets in {name}, this reads: {used}. Choose another with --sheet.")
+        notes.append(
+            Message(
+                "sheets",
+                "Of the {count} sheets in {file}, this reads: {used}. To read another, set {option}.",
+                Option("sheet"),
+                count=len(sheets),
+                file=name,
+                used=used,
+            )
+        )
     parts = [
         _write(sheet, database.new_file(), f"{name}, sheet {sheet.name}" if len(names) > 1 else name, limits, preview)
         for sheet in chosen

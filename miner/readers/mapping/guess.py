@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from miner.messages import Message, Option
 from miner.readers.errors import Question
 from miner.readers.mapping.assignment import Casting
 from miner.readers.mapping.guess_amounts import guess_money, guess_quantity
@@ -31,7 +32,14 @@ def guess_item(cast: Casting) -> Column | None:
     if cast.is_open("item"):
         cast.settle("item", _items_by_values(cast))
         if (item := cast["item"]) and not re.fullmatch(r"column\d+|.*id", plain(item.name)):
-            cast.notes.append(f"{item.name} looks like the item. If it is not, give --item.")
+            cast.notes.append(
+                Message(
+                    "item_guessed",
+                    "{column} looks like the item. If it is not, set {option}.",
+                    Option("item"),
+                    column=item.name,
+                )
+            )
     return cast["item"]
 
 
@@ -74,7 +82,13 @@ def _times(cast: Casting) -> None:
             )
             cast.settle("clock", (each for each in cast.unknown() if each.holds("clock")))
     elif cast.is_open("time") and (unread := cast.named("time") or [*filter(None, [cast["clock"]])]):
-        cast.notes.append(f"{unread[0].name} holds no dates that can be read, so the baskets are in file order.")
+        cast.notes.append(
+            Message(
+                "no_dates",
+                "{column} holds no dates that can be read, so the baskets are in file order.",
+                column=unread[0].name,
+            )
+        )
 
 
 def _stands_for(code: Column, name: Column) -> bool:
@@ -136,10 +150,23 @@ def _order_by_values(cast: Casting, shape: str) -> None:
     ]
     if cast.is_open("order") and unnamed:
         cast.settle("order", unnamed)
-        cast.notes.append(f"{unnamed[0].name} looks like the order number. If it is not, give --order.")
+        cast.notes.append(
+            Message(
+                "order_guessed",
+                "{column} looks like the order number. If it is not, set {option}.",
+                Option("order"),
+                column=unnamed[0].name,
+            )
+        )
     if cast.is_open("order") and time and (customer or clock or time.some(":")):
         cast.roles["order"] = visit = tuple(column.name for column in (customer, time, clock) if column)
-        cast.notes.append(f"There is no order number, so the lines with one {' and '.join(visit)} make a basket.")
+        cast.notes.append(
+            Message(
+                "no_order",
+                "There is no order number, so the lines with one {columns} make a basket.",
+                columns=" and ".join(visit),
+            )
+        )
     cast.settle("order", (column for column in vague if column.name == "column 1" and column.repeats))
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from statistics import median
 
+from miner.messages import Message, Option
 from miner.readers.baskets.lines import Lines
 from miner.readers.mapping.assignment import Casting
 from miner.readers.mapping.vocabulary import RATE, named, plain, rank
@@ -64,7 +65,14 @@ def _discount(cast: Casting, shape: str) -> None:
     if cast.is_open("discount"):
         cast.late_discount = next(iter(late), None)
         if left := [name for name in possible if name not in late]:
-            cast.notes.append(f"{left[0]} is not taken off. If it is each line's own, give it as --discount.")
+            cast.notes.append(
+                Message(
+                    "discount_unused",
+                    "{column} is not taken off. If it is each line's own, set {option}.",
+                    Option("discount", left[0]),
+                    column=left[0],
+                )
+            )
 
 
 def _amounts(cast: Casting, sign: str) -> list[Column]:
@@ -141,7 +149,14 @@ def _unnamed_amounts(cast: Casting) -> None:
 def _point_out_quantity(cast: Casting) -> None:
     for column in cast.own(cast.unknown()):
         if column.share(r"^-?\d\d?([.,]0+)?$") > 0.8 and column.distinct > 1 and not cast.is_per_order(column):
-            cast.notes.append(f"Each line counts as one unit. If {column.name} is the quantity, give --quantity.")
+            cast.notes.append(
+                Message(
+                    "no_quantity",
+                    "Each line counts as one unit. If {column} is the quantity, set {option}.",
+                    Option("quantity", column.name),
+                    column=column.name,
+                )
+            )
             return
 
 
@@ -154,6 +169,12 @@ def _point_out_money(cast: Casting) -> None:
     ]
     if likely and cast.is_open("price"):
         cast.notes.append(
-            f"No column is taken as money, so items count by units. If {' or '.join(likely[:3])} is a unit price "
-            "or a line value, give --price or --value."
+            Message(
+                "no_money",
+                "No column is taken as money, so items count by units. If {columns} is a unit price "
+                "or a line value, set {option} or {other}.",
+                Option("price"),
+                columns=likely[:3],
+                other=Option("value"),
+            )
         )

@@ -27,7 +27,7 @@ def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: l
         except EmptyFile as error:
             if part is parts[-1] and not files:
                 raise
-            notes.append(str(error))
+            notes.append(error.message)
             continue
         sampled += len(layout.rows)
         files.append(File(part, last if last and replace(last, rows=[]) == replace(layout, rows=[]) else layout))

@@ -38,7 +38,7 @@ BAD = [
     ("1 2:3:1 2\n1 2:3:1 x\n", "line 2: utility is 'x'"),
     ("a,b,c\n" + "1,0,1\n0,1,0\n" * 3 + "1,maybe,0\n", "line 8: quantity is 'maybe'"),
     ("order,item\n1,\n2,\n", "item"),
-    ("product,price\nTea,2.5\nMug,3.5\n", "Which column .* order .* --order"),
+    ("product,price\nTea,2.5\nMug,3.5\n", "Which column .* order .* `order`"),
 ]
 
 

@@ -36,7 +36,7 @@ def test_numbers(load, cells):
     "cell", ["NaN", "inf", "#DIV/0!", "about 3", "1.2.3", "1,23,4", "3k", "--3", "(3", "1e30", "2,5"]
 )
 def test_what_is_not_a_number_stops_the_import(load, cell):
-    with pytest.raises(Question, match=r"line 4: value is .*not a number.*--skip-unreadable"):
+    with pytest.raises(Question, match=r"line 4: value is .*not a number.*skip_unreadable=True"):
         load(column("value", ["1.5", "2.5", cell]))
 
 
@@ -46,7 +46,7 @@ def test_the_decimal_mark_comes_from_the_whole_column(load):
 
 def test_a_doubtful_decimal_mark_is_asked_for(load):
     text = column("value", ["1.234", "5"])
-    with pytest.raises(Question, match=r"line 2.*'1\.234'.*--decimal"):
+    with pytest.raises(Question, match=r"line 2.*'1\.234'.*decimal="):
         load(text)
     assert baskets(load(text, decimal=","))[0] == {"a": 1234}
     assert baskets(load(text, decimal="."))[0] == {"a": 1.234}
@@ -102,7 +102,7 @@ def test_day_and_month_come_from_the_whole_column(load):
 
 def test_doubtful_dates_are_asked_about(load):
     text = column("date", ["01/01/2025", "03/04/2025"])
-    with pytest.raises(Question, match=r"line 3.*'03/04/2025'.*--date-order") as raised:
+    with pytest.raises(Question, match=r"line 3.*'03/04/2025'.*date_order=") as raised:
         load(text)
     assert list(raised.value.choices) == ["dmy", "mdy"]
     assert times(load(text, date_order="mdy"))[1].startswith("2025-03-04")

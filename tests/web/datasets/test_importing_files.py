@@ -9,7 +9,6 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from tests.exports import AMBIGUOUS_DATES, HEADER, MARCH, PRICES, PRIVATE, UNPRICED, UNREADABLE
-from thudsweb.datasets.labels import without_flags
 from thudsweb.datasets.models import Dataset
 
 
@@ -120,22 +119,6 @@ def test_a_wrong_column_can_be_corrected_without_sending_the_file_again(api):
     dataset = api.upload({"march.csv": MARCH}, item="Article")
     assert (dataset["status"], "Article" in dataset["error"]) == ("failed", True)
     assert api.remap(dataset, item="Product")["total"] == 31.5
-
-
-@pytest.mark.parametrize(
-    ("said", "shown"),
-    [
-        ("For other ways, give --returns net or drop.", "For other ways, change “Returns”."),
-        (
-            "To change that, give --discount-as, or --discount ''.",
-            "To change that, change “The discount is”, or “Discount”.",
-        ),
-        ("If it is a total, give it as --value.", "If it is a total, give it as “Line value”."),
-        ("'tea--price' is --not an item.", "'tea--price' is --not an item."),
-    ],
-)
-def test_notes_name_the_pages_controls(said, shown):
-    assert without_flags(said) == shown
 
 
 @pytest.mark.parametrize("options", [{"item": "\ud800"}, {"item": {"a": 1}}, {"item": True}, {"header": "no"}, []])
