@@ -1,6 +1,7 @@
 """A run, the windows that it has mined, the ranges that it has still to mine, and the workers that are alive."""
 
 import uuid
+from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
@@ -70,7 +71,8 @@ class Run(models.Model):
 
     @cached_property
     def query(self) -> Query:
-        return Query.from_dict(self.settings)
+        """A stored setting that this release lacks is passed over, so that the run can still be listed and read."""
+        return Query.from_dict({each.name: self.settings.get(each.name) for each in fields(Query)})
 
     @property
     def question(self) -> str:
