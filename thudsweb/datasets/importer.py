@@ -12,13 +12,11 @@ from typing import Self
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
-from miner import readers
 from miner.errors import Cancelled, InputError
-from miner.readers import Question, ReadOptions
-from thudsweb.datasets import previews
+from miner.readers import Question
+from thudsweb.datasets import previews, versions
 from thudsweb.datasets.labels import as_control, for_page
-from thudsweb.datasets.models import LEFT_OUT, Dataset, Import, LedgerVersion
-from thudsweb.datasets.profile import profile, summarise
+from thudsweb.datasets.models import Dataset, Import
 from thudsweb.server import disk
 
 log = logging.getLogger(__name__)
@@ -72,48 +70,16 @@ def _claim(job_id: str) -> Import | None:
 
 
 def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
-    dataset, draft = job.dataset, folder / "ledger"
-    draft.mkdir(parents=True, exist_ok=True)
-    uploads = list(dataset.uploads.all())
-    # Files are best read all together, so that a return finds its sale. Without the earlier ones, the ledger must do.
-    onto = dataset.current.open() if dataset.current and not any(upload.imported for upload in uploads) else None
-    sales, lookups = previews.split(previews.as_received(uploads, dataset.lookups))
-    reading = readers.read(
-        sales,
-        ReadOptions.from_dict(dataset.options),
-        lookups=lookups,
-        onto=onto,
-        left_out=draft / LEFT_OUT,
-        progress=heartbeat.report,
-        scratch=folder,
+    dataset = job.dataset
+    earlier, new = (
+        previews.as_received(dataset.uploads.filter(imported=imported), dataset.lookups) for imported in (True, False)
     )
-    heartbeat.report(1, "Storing the baskets")
-    reading.ledger.save(draft)
-    version = LedgerVersion(
-        dataset=dataset,
-        options=dataset.options,
-        lookups=dataset.lookups,
-        mapping=reading.mapping.to_dict(),
-        reconciliation=reading.reconciliation.to_dict() | {"appended_only": onto is not None},
-        notes=[for_page(note) for note in reading.notes],
-        profile=profile(reading.ledger),
-    )
-    earlier_lines = 0 if onto is None else dataset.summary["lines"]
-    summary = summarise(reading.ledger) | {"lines": earlier_lines + reading.reconciliation.kept_lines}
+    draft = versions.read(dataset, earlier, new, folder, heartbeat.report)
     with _ending(job) as owed:
         if owed is None:
             return
-        version.folder.parent.mkdir(exist_ok=True)
-        draft.rename(version.folder)
-        owed.versions.filter(replaced=None).update(replaced=timezone.now())
-        version.save()
-        if onto is None:
-            owed.uploads.update(imported=True)
-        else:
-            owed.uploads.all().delete()
-        owed.current, owed.summary = version, summary
-        owed.enter(Dataset.Status.READY)
-    log.info("dataset=%s is ready with %d baskets", dataset.pk, reading.ledger.size)
+        versions.publish(owed, draft)
+    log.info("dataset=%s is ready with %d baskets", dataset.pk, draft.summary["baskets"])
 
 
 def _stop(job: Import, problem: InputError) -> bool:

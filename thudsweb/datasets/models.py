@@ -1,5 +1,6 @@
 """A dataset, the versions of its ledger, its uploaded files, and its import while there is one."""
 
+import re
 import shutil
 import uuid
 from functools import partial
@@ -20,13 +21,15 @@ if TYPE_CHECKING:
     from miner.data.ledger import Ledger
 
 LEFT_OUT = "left-out.csv"
+# An escaped backslash is matched too, so that the text after it is not taken for an escape.
+_ESCAPE = re.compile(r"\\\\|\\u0000")
 
 
 class Encoder(DjangoJSONEncoder):
     """PostgreSQL refuses a NUL, which a label or a column's name may hold."""
 
     def encode(self, o: Any) -> str:
-        return super().encode(o).replace("\\u0000", "\\ufffd")
+        return _ESCAPE.sub(lambda found: r"\ufffd" if found[0] == r"\u0000" else found[0], super().encode(o))
 
 
 class Dataset(models.Model):
@@ -114,6 +117,12 @@ class LedgerVersion(models.Model):
     reconciliation = models.JSONField(null=True, encoder=Encoder)
     notes = models.JSONField(default=list, encoder=Encoder)
     profile = models.JSONField(default=dict, encoder=Encoder)
+    added = models.JSONField(default=dict, encoder=Encoder, help_text="How it differs from the version before.")
+    shared = models.JSONField(default=dict, help_text="By id, how many leading baskets older versions have alike.")
+
+    def shared_baskets(self, older: "LedgerVersion") -> int:
+        """How many baskets at the start of the ledger are known to be the same in the older version."""
+        return self.shared.get(str(older.pk), 0)
 
     @property
     def folder(self) -> Path:
@@ -136,6 +145,9 @@ class Upload(models.Model):
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
     imported = models.BooleanField(default=False)
+    delivery = models.IntegerField(default=0, help_text="Files that were sent together have the same number.")
+    options = models.JSONField(default=dict, encoder=Encoder, help_text="Reading options for this file alone.")
+    leaving = models.BooleanField(default=False, help_text="It goes when the waiting change has succeeded.")
 
     class Meta:
         ordering = ["position"]

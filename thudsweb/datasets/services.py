@@ -64,7 +64,7 @@ def append(dataset: Dataset, delivery: Delivery) -> None:
     options = ReadOptions.from_dict(settled | dataset.options | delivery.options).to_dict()
     if delivery.sales:
         _refuse_unreadable(delivery.sales, options)
-    with _locked(dataset):
+    with locked(dataset):
         _refuse_unless_idle(dataset)
         dataset.options = options
         _add(dataset, delivery)
@@ -72,7 +72,7 @@ def append(dataset: Dataset, delivery: Delivery) -> None:
 
 def start_import(dataset: Dataset, options: dict[str, Any], lookups: Sequence[str] | None = None) -> None:
     """Read the files with these choices, in place of any earlier ones."""
-    with _locked(dataset):
+    with locked(dataset):
         _refuse_unless_idle(dataset)
         dataset.options = ReadOptions.from_dict(options).to_dict()
         dataset.lookups = checked_lookups(dataset, lookups)
@@ -91,7 +91,7 @@ def checked_lookups(dataset: Dataset, lookups: Sequence[str] | None) -> list[str
 
 def cancel_import(dataset: Dataset) -> None:
     """Stop any import, and go back to the baskets that the dataset had, if it had any."""
-    with _locked(dataset):
+    with locked(dataset):
         Import.objects.filter(dataset=dataset).delete()
         dataset.question, dataset.error = None, ""
         dataset.settle(Dataset.Status.NEEDS_MAPPING)
@@ -99,7 +99,7 @@ def cancel_import(dataset: Dataset) -> None:
 
 def discard_uploads(dataset: Dataset) -> None:
     """Delete the files as they were sent. The baskets stay, and can no longer be mapped in another way."""
-    with _locked(dataset):
+    with locked(dataset):
         if dataset.status != Dataset.Status.READY:
             raise Conflict("The files have not been imported yet. Finish or cancel the import, or delete the dataset.")
         dataset.uploads.all().delete()
@@ -108,14 +108,14 @@ def discard_uploads(dataset: Dataset) -> None:
 def rename(dataset: Dataset, name: str) -> None:
     if not _tidy(name):
         raise InputError("A dataset needs a name.")
-    with _locked(dataset):
+    with locked(dataset):
         dataset.name = _tidy(name)
         dataset.save(update_fields=["name"])
 
 
 def delete(dataset: Dataset) -> None:
     """Remove the dataset, its runs and all its files."""
-    with _locked(dataset):
+    with locked(dataset):
         dataset.delete()
 
 
@@ -127,10 +127,20 @@ def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> None:
 
 
 def _add(dataset: Dataset, delivery: Delivery) -> None:
+    with storing(dataset, delivery.files):
+        if delivery.review:
+            dataset.enter(Dataset.Status.NEEDS_MAPPING)
+        else:
+            _queue(dataset)
+
+
+@contextmanager
+def storing(dataset: Dataset, files: Sequence[Received]) -> Iterator[None]:
+    """Move the files into the dataset's folder, and remove them again if the block fails."""
     with ExitStack() as undo:
         (dataset.folder / "uploads").mkdir(mode=0o700, exist_ok=True)
         uploads = []
-        for position, file in enumerate(delivery.files, dataset.uploads.count()):
+        for position, file in enumerate(files, dataset.uploads.count()):
             upload = Upload(dataset=dataset, position=position, name=file.name, size=file.path.stat().st_size)
             undo.callback(upload.path.unlink, missing_ok=True)
             shutil.move(file.path, upload.path)
@@ -138,10 +148,7 @@ def _add(dataset: Dataset, delivery: Delivery) -> None:
             if file.is_lookup:
                 dataset.lookups.append(str(upload.pk))
         Upload.objects.bulk_create(uploads)
-        if delivery.review:
-            dataset.enter(Dataset.Status.NEEDS_MAPPING)
-        else:
-            _queue(dataset)
+        yield
         undo.pop_all()
 
 
@@ -159,7 +166,7 @@ def _refuse_unless_idle(dataset: Dataset) -> None:
 
 
 @contextmanager
-def _locked(dataset: Dataset) -> Iterator[None]:
+def locked(dataset: Dataset) -> Iterator[None]:
     with transaction.atomic():
         get_object_or_404(Dataset.objects.select_for_update(), pk=dataset.pk)
         dataset.refresh_from_db()

@@ -1,0 +1,41 @@
+"""Files that a source adds, in one step with its own cursor."""
+
+import pytest
+
+from miner.errors import InputError
+from tests.exports import APRIL, MARCH
+from thudsweb.datasets import pulls, services
+from thudsweb.datasets.models import Dataset
+from thudsweb.datasets.receiving import Received
+
+
+@pytest.fixture
+def pull(tmp_path_factory):
+    def pull(content, commit=lambda: None):
+        (path := tmp_path_factory.mktemp("pulled") / "rows").write_bytes(content)
+        return pulls.add_files(Dataset.objects.get(), [Received(path, "rows.csv", False)], commit)
+
+    return pull
+
+
+def test_a_pull_is_appended_like_an_upload(api, pull):
+    march, cursor = api.upload({"march.csv": MARCH}), []
+    added = pull(APRIL, lambda: cursor.append("April"))
+    after = api.get(march)
+    assert (after["baskets"], after["total"], cursor) == (4, 37, ["April"])
+    assert (added["baskets"], float(added["total"])) == (1, 37 - march["total"])
+
+
+def test_a_pull_that_fails_changes_nothing(api, pull, on_disk):
+    march, before = api.upload({"march.csv": MARCH}), on_disk()
+    with pytest.raises(ZeroDivisionError):
+        pull(APRIL, lambda: 1 / 0)
+    with pytest.raises(InputError):
+        pull(b"%PDF-1.7", lambda: pytest.fail("The cursor moved."))
+    assert (api.get(march), on_disk()) == (march, before)
+
+
+def test_a_pull_waits_for_another_change(api, pull):
+    api.send({"april.csv": APRIL}, to=api.upload({"march.csv": MARCH}), review=True)
+    with pytest.raises(services.Conflict):
+        pull(APRIL)
