@@ -1,0 +1,118 @@
+"""Sets any bundles against chance in one set of baskets. docs/excess.md gives the method."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from miner.analysis.association import Beam, Flags, best_additions, count_bundles
+from miner.analysis.chance import Floats, fit_chance
+from miner.analysis.index import index_baskets
+from miner.data.baskets import Baskets, Int32s, Int64s, offsets
+
+# The chance that baskets in which nothing goes together have any bundle confirmed.
+SIGNIFICANCE = 0.05
+
+
+class Bundles(NamedTuple):
+    """Bundle `b` is `items[starts[b]:starts[b + 1]]`."""
+
+    starts: Int64s
+    items: Int32s
+
+    @classmethod
+    def of(cls, bundles: Sequence[Sequence[int] | Int32s]) -> Self:
+        items = np.array([item for bundle in bundles for item in bundle], np.int32)
+        return cls(offsets(np.array([len(bundle) for bundle in bundles], np.int64)), items)
+
+    @classmethod
+    def from_rows(cls, rows: Int32s) -> Self:
+        return cls(np.arange(len(rows) + 1) * rows.shape[1], rows.astype(np.int32).ravel())
+
+    @property
+    def sizes(self) -> Int64s:
+        return np.diff(self.starts)
+
+    def bundle(self, number: int) -> Int32s:
+        return self.items[self.starts[number] : self.starts[number + 1]]
+
+    def sums(self, by_item: Floats | Flags) -> Floats:
+        """Add up, for each bundle, the numbers that stand beside its items."""
+        return np.add.reduceat(by_item, self.starts[:-1], dtype=float)
+
+    def sorted_by(self, keys: Int32s) -> "Bundles":
+        """With each bundle's items in the order of the keys beside them."""
+        owners = np.repeat(np.arange(len(self.starts) - 1), self.sizes)
+        return Bundles(self.starts, self.items[np.lexsort((keys, owners))])
+
+
+class Scores(NamedTuple):
+    """By bundle."""
+
+    baskets: Int64s
+    utilities: Int64s
+    expected: Floats  # baskets
+    confirmed: Flags
+    excess: Floats  # whole units of value; 0 unless the bundle earns more than chance gives
+
+
+def less_one_basket(baskets: Int64s) -> Floats:
+    """The share of a bundle's value that counts: a single basket, however large, is no evidence."""
+    return 1 - 1 / np.maximum(baskets, 1)
+
+
+class Affinity:
+    """Baskets with their model of chance. `score` takes a catalog's item numbers; the rest take the index's.
+
+    `signal` is a budget's, whose owner must check it afterwards.
+    """
+
+    def __init__(self, baskets: Baskets, label_ranks: Int32s, signal: Int64s | None = None) -> None:
+        self.index, self.catalog_items = index_baskets(baskets, label_ranks)
+        self.counts = np.diff(self.index.item_starts)
+        self.chance = fit_chance(self.counts, np.diff(self.index.starts))
+        self.signal = np.zeros(1, np.int64) if signal is None else signal
+        self.numbers = np.full(len(label_ranks), -1, np.int32)  # by catalog item; -1 if it did not sell
+        self.numbers[self.catalog_items] = np.arange(len(self.counts))
+
+    def score(self, bundles: Bundles) -> Scores:
+        """A bundle with an item that did not sell has no baskets, and none expected."""
+        numbers, rows = self.numbers[bundles.items], len(bundles.sizes)
+        sold = bundles.sums(numbers < 0) == 0
+        numbers = numbers[np.repeat(sold, bundles.sizes)]
+        found, _ = self.measure(Bundles(offsets(bundles.sizes[sold]), numbers).sorted_by(numbers))
+        scores = Scores._make(np.zeros(rows, column.dtype) for column in found)
+        for column, values in zip(scores, found, strict=True):
+            column[sold] = values
+        return scores
+
+    def measure(self, bundles: Bundles) -> tuple[Scores, Floats]:
+        """The scores, and each item's capped part of its bundle's value."""
+        counts, sizes = count_bundles(self.index, self.chance, *bundles, self.signal), bundles.sizes
+        baskets = counts.baskets
+        confirmed = (counts.log_p < self.log_level(bundles)) & (baskets > counts.independent) & (sizes > 1)
+        # Unless every item is shown to belong, the others are taken as given: a pair must not lend its excess.
+        expected = np.where(confirmed | (sizes == 2), counts.independent, counts.conditional)
+        expected = np.where(sizes > 1, expected, baskets)
+        share = np.maximum(1 - expected / np.maximum(baskets, 1), 0) * less_one_basket(baskets)
+        excess = np.maximum(bundles.sums(counts.parts), 0) * share
+        return Scores(baskets, counts.utilities, expected, confirmed, excess), counts.parts
+
+    def log_level(self, bundles: Bundles) -> Floats:
+        """A weighted Bonferroni correction over every bundle of every size, so it does not depend on a search.
+
+        Pairs get half of the significance level, triples a quarter, and so on. Within a size, a bundle's weight is
+        the chance of drawing its items from the lines, so items that hardly sell use little of it.
+        """
+        sizes = bundles.sizes
+        log_factorials = np.cumsum(np.log(np.arange(1, sizes.max(initial=1) + 1)))
+        weights = log_factorials[sizes - 1] + bundles.sums(np.log(self.counts[bundles.items] / len(self.index.items)))
+        return math.log(SIGNIFICANCE) - (sizes - 1) * math.log(2) + weights
+
+    def additions(self, beam: Beam) -> tuple[Int64s, Int32s, Floats]:
+        """The beam's parents, added items and shares above chance, best first."""
+        found = np.array(best_additions(self.index, self.chance, beam, self.signal)).reshape(-1, 4)
+        scores, parents, items, shares = found.T
+        order = np.lexsort((-items, -parents, -scores))
+        return -parents[order].astype(np.int64), -items[order].astype(np.int32), shares[order]

@@ -1,0 +1,79 @@
+"""What to offer someone who has an item in the basket: the items that most surely join it beyond chance."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.analysis.affinity import Affinity, Bundles
+from miner.analysis.association import Beam
+from miner.data.baskets import Baskets
+from miner.data.catalog import Catalog, fold
+from miner.errors import QueryError
+
+DEFAULT_OFFERS, MAX_OFFERS = 5, 100
+
+
+class Offer(NamedTuple):
+    """The rates are shares of the item's baskets. `excess` is what the offer earns in them beyond chance."""
+
+    item: str
+    item_name: str
+    rank: int
+    offer: str
+    offer_name: str
+    baskets: int
+    item_baskets: int
+    attach_rate: float
+    expected_rate: float
+    excess: float
+    confirmed: bool
+
+
+def find_offers(
+    baskets: Baskets,
+    catalog: Catalog,
+    scale: int,
+    k: int = DEFAULT_OFFERS,
+    items: Iterable[str] = (),
+    without: Iterable[str] = (),
+) -> list[Offer]:
+    """At most k offers for each of `items`, or for every item, bestsellers first. Confirmed offers lead.
+
+    `without` are never offered, and get offers only if they are among `items`.
+    """
+    if not isinstance(k, int) or not 1 <= k <= MAX_OFFERS:
+        raise QueryError("k", f"must be a whole number from 1 to {MAX_OFFERS}, not {k!r}")
+    affinity = Affinity(baskets, catalog.ranks())
+    allowed = ~np.isin(affinity.catalog_items, [item for label in without for item in catalog.match(label)])
+    wanted = affinity.numbers[list(dict.fromkeys(item for label in items for item in _matches(catalog, label)))]
+    asked = wanted[wanted >= 0] if len(wanted) else np.flatnonzero(allowed)[::-1].astype(np.int32)
+
+    parents, offers, _ = affinity.additions(Beam(asked[:, None], np.ones(len(asked)), allowed, k, 2, False, True))
+    sources = asked[parents]
+    scores, parts = affinity.measure(Bundles.from_rows(np.sort(np.column_stack([sources, offers]))))
+    offer_values = np.where(offers < sources, parts[::2], parts[1::2])
+    excess = offer_values * (1 - scores.expected / scores.baskets) / 10**scale
+
+    order = np.lexsort((~scores.confirmed, parents))
+    order = order[scores.baskets[order] > scores.expected[order]]
+    ranks = np.arange(len(order)) - np.searchsorted(parents[order], parents[order]) + 1
+
+    def texts(numbers: np.ndarray) -> tuple[list[str], list[str]]:
+        listed = affinity.catalog_items[numbers[order]].tolist()
+        return [catalog.labels[item] for item in listed], [catalog.name(item) for item in listed]
+
+    together, alone = scores.baskets[order], affinity.counts[sources[order]]
+    rates = (together / alone).round(4), (scores.expected[order] / alone).round(4)
+    figures = together, alone, *rates, excess[order].round(max(scale, 2)), scores.confirmed[order]
+    return list(map(Offer, *texts(sources), ranks.tolist(), *texts(offers), *(each.tolist() for each in figures)))
+
+
+def _matches(catalog: Catalog, label: str) -> list[int]:
+    if found := catalog.match(label):
+        return found
+    known = {fold(text): text for text in (*catalog.labels, *(catalog.names or ()))}
+    near = [text for folded, text in known.items() if fold(label) in folded][:3]
+    near = near or [known[folded] for folded in get_close_matches(fold(label), known)]
+    raise QueryError("for_items", f"no item is called {label!r}" + f"; try {' or '.join(map(repr, near))}" * bool(near))
