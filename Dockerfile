@@ -1,7 +1,7 @@
 FROM python:3.12-slim AS build
 RUN python -m venv /opt/thudsweb
 COPY . /source
-RUN --mount=type=cache,target=/root/.cache/pip /opt/thudsweb/bin/pip install /source
+RUN --mount=type=cache,target=/root/.cache/pip /opt/thudsweb/bin/pip install "/source[sources]"
 
 FROM python:3.12-slim
 RUN useradd --uid 10001 --create-home thuds && install --directory --owner thuds --mode 700 /data

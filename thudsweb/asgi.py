@@ -23,6 +23,7 @@ from thudsweb.runs.live import events
 from thudsweb.runs.live.consumers import RunConsumer
 from thudsweb.server import worker
 from thudsweb.server.limits import limit_bodies
+from thudsweb.server.outages import explain_outside_django
 
 
 async def lifespan(scope: dict[str, Any], receive: Any, send: Any) -> None:
@@ -42,5 +43,9 @@ async def lifespan(scope: dict[str, Any], receive: Any, send: Any) -> None:
 
 sockets = URLRouter([path("ws/runs/<uuid:run_id>", RunConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())])
 application = ProtocolTypeRouter(
-    {"http": guard_uploads(limit_bodies(pages)), "websocket": guard(sockets), "lifespan": lifespan}
+    {
+        "http": explain_outside_django(guard_uploads(limit_bodies(pages))),
+        "websocket": explain_outside_django(guard(sockets)),
+        "lifespan": lifespan,
+    }
 )

@@ -1,6 +1,7 @@
 """One settings file for every mode. docs/deployment.md lists the environment variables."""
 
 import os
+import ssl
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,8 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *THUDS_HOSTS, *environment.n
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = THUDS_TLS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = THUDS_TLS
 SECURE_HSTS_SECONDS = 365 * 86_400 if THUDS_TLS else 0
+# From any address: behind Docker's port mapping the proxy's is not the one expected, and a liar harms only itself.
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if THUDS_TLS else None
 SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
 
 LOGIN_URL = "access:sign-in"
@@ -130,7 +133,8 @@ elif environment.flag("THUDS_WORKER"):
 else:
     # Each request has a thread of its own, so a burst of viewers would otherwise use up the server's connections.
     _options.setdefault("connect_timeout", 5)
-    _options["pool"] = {"min_size": 2, "max_size": 20, "timeout": 10}
+    # The pool's waits between attempts double, so it would be slow to notice the end of a long outage.
+    _options["pool"] = {"min_size": 2, "max_size": 20, "timeout": 5, "reconnect_timeout": 3}
 DATABASES = {"default": _database}
 
 CELERY_TASK_IGNORE_RESULT = True
@@ -152,7 +156,15 @@ if REDIS_URL:
         "LOCATION": REDIS_URL,
         "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
     }
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_keepalive": True, "max_retries": 0}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 2,
+        "socket_keepalive": True,
+        "max_retries": 0,
+    }
+    if REDIS_URL.startswith("rediss:"):
+        # Unlike the other Redis clients here, Kombu accepts any certificate unless it is told otherwise.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     CHANNEL_LAYERS = {
         "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
     }

@@ -110,7 +110,8 @@ def test_a_bad_file_gets_a_message_and_another_try(home, console_errors):
     expect(home.locator("#baskets")).to_contain_text("Tea")
 
 
-def test_the_dataset_page_charts_accounts_appends_and_deletes(page, server):
+def test_the_dataset_page_charts_accounts_appends_and_deletes(page, each_mode):
+    server = each_mode
     dataset = server.upload(MARCH, "march.csv")
     page.goto(f"{server.url}/datasets/{dataset}")
     expect(page.locator(".stats")).to_contain_text("31.5")

@@ -2,11 +2,12 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import OperationalError, models
 from django.utils import timezone
 
 TOKEN_PREFIX = "thuds_"
@@ -43,7 +44,9 @@ class Token(models.Model):
             return None
         now = timezone.now()
         if token.last_used is None or now - token.last_used > LAST_USED_PRECISION:
-            cls.objects.filter(pk=token.pk).update(last_used=now)
+            # On a full disk the holder must still be able to read and delete.
+            with suppress(OperationalError):
+                cls.objects.filter(pk=token.pk).update(last_used=now)
         return token.owner
 
 

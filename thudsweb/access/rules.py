@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from ipaddress import ip_address
 from typing import NamedTuple
+from urllib.parse import parse_qs
 
 from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
@@ -24,6 +25,7 @@ class Caller(NamedTuple):
     address: str
     headers: Mapping[str, str]
     http_version: str = "1.1"
+    query: str = ""
 
     @property
     def host(self) -> str:
@@ -59,7 +61,8 @@ class Caller(NamedTuple):
         scheme, _, secret = self.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and secret.strip().startswith(TOKEN_PREFIX):
             return Token.holder(secret.strip()) or AnonymousUser()
-        if not session_user.is_authenticated and self.is_local():
+        # Whoever follows a share link is a guest, or the link would be neither read-only nor revocable.
+        if not session_user.is_authenticated and self.is_local() and "share" not in parse_qs(self.query):
             return local_user()
         return session_user
 

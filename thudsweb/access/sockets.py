@@ -73,14 +73,15 @@ def guard_uploads(pages: Application) -> Application:
             refusal = await _upload_refusal(caller)
         if refusal is None:
             await pages(scope, receive, send)
-            return
-        status, reason = refusal
-        await send(
-            {"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]}
-        )
-        await send({"type": "http.response.body", "body": orjson.dumps({"detail": reason})})
+        else:
+            await refuse(send, *refusal)
 
     return guarded
+
+
+async def refuse(send: Any, status: int, reason: str) -> None:
+    await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
+    await send({"type": "http.response.body", "body": orjson.dumps({"detail": reason})})
 
 
 async def _upload_refusal(caller: Caller) -> tuple[int, str] | None:
@@ -96,7 +97,7 @@ async def _upload_refusal(caller: Caller) -> tuple[int, str] | None:
 def _caller(scope: Scope) -> Caller:
     headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in scope["headers"]}
     address, _ = scope.get("client") or ("", 0)
-    return Caller(address, headers, scope.get("http_version", ""))
+    return Caller(address, headers, scope.get("http_version", ""), scope.get("query_string", b"").decode("latin-1"))
 
 
 async def _identify(caller: Caller) -> User | AnonymousUser:

@@ -20,6 +20,9 @@ from thudsweb.access import throttle
 from thudsweb.access.auth import user_of
 from thudsweb.access.middleware import caller
 from thudsweb.access.models import Token
+from thudsweb.server.environment import thuds_command
+
+NEW_TOKEN_COOKIE = "new-token"
 
 
 class SignInForm(AuthenticationForm):
@@ -46,7 +49,7 @@ class SignIn(LoginView):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         accounts = User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
-        return super().get_context_data(no_accounts=not accounts.exists(), **kwargs)
+        return super().get_context_data(no_accounts=not accounts.exists(), thuds=thuds_command(), **kwargs)
 
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_invalid(form)
@@ -70,11 +73,19 @@ class TokenForm(forms.Form):
 @require_http_methods(["GET", "POST"])
 def tokens(request: HttpRequest) -> HttpResponse:
     owner = _in_person(request)
-    form, secret = TokenForm(request.POST or None), None
+    form = TokenForm(request.POST or None)
+    cookie: dict[str, Any] = {"key": NEW_TOKEN_COOKIE, "path": request.path, "samesite": "Strict"}
     if form.is_valid():
-        form, secret = TokenForm(), Token.issue(owner, form.cleaned_data["name"])
-    context = {"form": form, "secret": secret, "tokens": Token.objects.filter(owner=owner)}
-    return render(request, "access/tokens.html", context)
+        # A redirect, so that reloading makes no second token. The session would put the secret in the database.
+        secret = Token.issue(owner, form.cleaned_data["name"])
+        onward = redirect("access:tokens")
+        onward.set_signed_cookie(value=secret, salt=str(owner.pk), httponly=True, secure=request.is_secure(), **cookie)
+        return onward
+    made = request.get_signed_cookie(NEW_TOKEN_COOKIE, None, salt=str(owner.pk), max_age=60)
+    context = {"form": form, "secret": made, "tokens": Token.objects.filter(owner=owner)}
+    response = render(request, "access/tokens.html", context)
+    response.delete_cookie(**cookie)
+    return response
 
 
 @require_POST

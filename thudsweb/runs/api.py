@@ -110,7 +110,14 @@ def set_pace(request: HttpRequest, run_id: UUID, body: schemas.Pace) -> State:
 @router.post("/{uuid:run_id}/share", response=schemas.ShareLink)
 def share_run(request: HttpRequest, run_id: UUID) -> State:
     """The run's read-only link, which is made if there is none."""
-    services.share(run := owned_run(request, run_id))
+    services.share(owned_run(request, run_id))
+    return get_link(request, run_id)
+
+
+@router.get("/{uuid:run_id}/share", response=schemas.ShareLink)
+def get_link(request: HttpRequest, run_id: UUID) -> State:
+    if not (run := owned_run(request, run_id)).share_token:
+        raise Http404("This run is not shared.")
     return {"url": request.build_absolute_uri(run.share_url), "token": run.share_token}
 
 

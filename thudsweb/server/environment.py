@@ -2,6 +2,10 @@
 
 import os
 import secrets
+import shutil
+import stat
+import sysconfig
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +58,20 @@ def data_folder() -> Path:
         (folder / "tmp").mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(f"Cannot use {folder} for data: {error.strerror}. Set THUDS_HOME.") from error
+    # Unpacking a backup gives the default permissions. A sticky folder, such as /tmp, is others' too.
+    for path in (folder, folder / "datasets", folder / "secret-key", *folder.glob("thuds.sqlite3*")):
+        with suppress(OSError):
+            if (mode := path.stat().st_mode) & 0o077 and not mode & stat.S_ISVTX:
+                path.chmod(mode & 0o700)
     return folder
+
+
+def thuds_command() -> str:
+    """`thuds` as it must be typed here: scripts/run does not put it on the PATH."""
+    installed = Path(sysconfig.get_path("scripts"))
+    if (found := shutil.which("thuds")) and Path(found).resolve().parent == installed.resolve():
+        return "thuds"
+    return str((installed.relative_to(Path.cwd()) if Path.cwd() in installed.parents else installed) / "thuds")
 
 
 def secret_key(folder: Path) -> str:

@@ -18,6 +18,8 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
+from thudsweb.server.environment import thuds_command
+
 log = logging.getLogger(__name__)
 
 
@@ -43,12 +45,15 @@ def serve(host: str, port: int, open_browser: bool) -> int:
     url = f"http://{name}:{port}/"
     print(f"thudsweb is at {url}  (data in {settings.THUDS_HOME}; Ctrl+C stops it)", file=sys.stderr)
     _explain_accounts()
-    connection.close()
+    if connection.vendor != "sqlite":
+        # SQLite's stays open: it keeps the files of the write-ahead log, which could not be made on a full disk.
+        connection.close()
     if open_browser:
         # The socket is already listening, so the browser's request waits for the server instead of failing.
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     with suppress(KeyboardInterrupt):
         _run_uvicorn(listener)
+    connection.close()
     # Python would wait for the worker's threads. What they were doing is in the database, and resumes.
     os._exit(0)
 
@@ -73,9 +78,8 @@ def manage_users(arguments: list[str]) -> int:
 
 
 def _set_up_django() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "thudsweb.settings")
-    # Celery would run Django's checks, and so load every view, in each worker.
-    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "thudsweb.settings"
+    os.umask(0o077)
     django.setup()
 
 
@@ -114,6 +118,9 @@ def _is_migrated() -> bool:
 
 
 def _migrate() -> None:
+    from thudsweb.server import reserve
+
+    reserve.release_if_needed()
     try:
         with FileLock(settings.THUDS_HOME / "migrate.lock"):
             if connection.vendor == "sqlite" and not connection.introspection.table_names():
@@ -145,4 +152,5 @@ def _explain_accounts() -> None:
     from django.contrib.auth.models import User
 
     if settings.THUDS_ACCOUNTS and not User.objects.exclude(password__startswith="!").exists():
-        print("Signing in is required here. Make the first account with: thuds user add NAME", file=sys.stderr)
+        command = f"{thuds_command()} user add NAME"
+        print(f"Signing in is required here. Make the first account with: {command}", file=sys.stderr)

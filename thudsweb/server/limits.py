@@ -3,10 +3,9 @@
 import shutil
 from typing import Any
 
-import orjson
 from django.conf import settings
 
-from thudsweb.access.sockets import Application
+from thudsweb.access.sockets import Application, refuse
 
 
 class _Refused(Exception):
@@ -33,9 +32,7 @@ def limit_bodies(application: Application) -> Application:
             _check(declared, declared, is_upload)
             await application(scope, counted, send)
         except _Refused as refusal:
-            start = {"status": refusal.status, "headers": [(b"content-type", b"application/json")]}
-            await send({"type": "http.response.start", **start})
-            await send({"type": "http.response.body", "body": orjson.dumps({"detail": refusal.detail})})
+            await refuse(send, refusal.status, refusal.detail)
 
     return limited
 

@@ -18,6 +18,7 @@ from thudsweb.datasets import tasks as imports
 from thudsweb.runs.execution import compiler, conditions, runner
 from thudsweb.runs.execution import tasks as runs
 from thudsweb.runs.models import Worker
+from thudsweb.server import reserve
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class Heartbeat(bootsteps.StartStopStep):
     def beat(self) -> None:
         now = timezone.now()
         with conditions.outage_tolerated("heartbeat"):
+            reserve.maintain()
             if not Worker.objects.filter(name=_name()).update(seen=now):
                 Worker.objects.filter(seen__lt=now - timedelta(hours=1)).delete()
                 Worker.objects.create(name=_name(), lanes=self.lanes, seen=now)

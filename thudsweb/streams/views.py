@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from miner.simulate import SCENARIOS
@@ -31,6 +32,7 @@ def new(request: HttpRequest) -> HttpResponse:
 
 
 @require_GET
+@never_cache
 def detail(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     stream = owned_stream(request, dataset_id)
     context = {"stream": stream, "dataset": stream.dataset}

@@ -3,6 +3,7 @@
 import { $, toast, write } from "../dom.js";
 import { get, request } from "../http.js";
 import { api, takeRun } from "./connection.js";
+import { offerSharing } from "./sharing.js";
 import { isUnfinished, on, state, withView } from "./state.js";
 
 function waitingFor({ status, total_windows: total, query, notice_kind: notice }) {
@@ -68,13 +69,6 @@ async function act(method, path, body) {
   }
 }
 
-function showLink(url) {
-  $("#share-link").value = url && new URL(url, location.href);
-  for (const part of ["#share-link", "#share-copy", "#unshare"]) $(part).hidden = !url;
-  $("#share").hidden = Boolean(url);
-  $(url ? "#share-copy" : "#share").focus();
-}
-
 function offerActions() {
   $("#exclude").onsubmit = ({ target }) => {
     target.action = withView(target.action);
@@ -86,12 +80,7 @@ function offerActions() {
     if (!confirm("Delete this run and all its windows? The dataset is kept.")) return;
     request("DELETE", api).then(() => location.assign("/"), (error) => toast(error.message, "bad"));
   };
-  $("#open-sharing").onclick = () => {
-    $("#sharing").showModal();
-    showLink($("#share-link").value);
-  };
-  $("#share").onclick = () => act("POST", "/share").then((answer) => answer && showLink(answer.url));
-  $("#unshare").onclick = () => act("DELETE", "/share").then((answer) => answer && showLink(""));
+  offerSharing(act);
 }
 
 export function startControls() {

@@ -101,7 +101,7 @@ def test_neither_many_names_nor_many_addresses_get_round_the_throttle():
 
 def test_a_token_is_shown_once_and_works_until_it_is_revoked(client, analyst):
     sign_in(client)
-    secret = re.search(r"thuds_[\w-]+", client.post("/account/tokens/", {"name": "nightly"}).text)[0]
+    secret = re.search(r"thuds_[\w-]+", client.post("/account/tokens/", {"name": "nightly"}, follow=True).text)[0]
     assert with_token(secret).get("/api/datasets").status_code == 200
     assert with_token(secret + "x").get("/api/datasets").status_code == 401
     assert secret not in client.get("/account/tokens/").text + str(Token.objects.values().get())

@@ -79,7 +79,7 @@ def test_another_sites_page_cannot_write(member, headers):
 
 
 def test_our_own_page_can_write_and_a_link_from_elsewhere_can_be_followed(member):
-    assert member.post("/account/tokens/", {"name": "mine"}, headers={"origin": "http://localhost"}).status_code == 200
+    assert member.post("/account/tokens/", {"name": "mine"}, headers={"origin": "http://localhost"}).status_code == 302
     assert Token.objects.count() == 1
     assert member.get("/", headers={"sec-fetch-site": "cross-site"}).status_code == 200
 

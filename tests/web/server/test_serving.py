@@ -4,10 +4,13 @@ import re
 import signal
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 
 from tests.deployment import ROOT, Deployment, until
+from tests.exports import MARCH
+from thudsweb.server import environment
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +96,47 @@ def test_the_migrations_match_the_models(small):
     command = [sys.executable, "manage.py", "makemigrations", "--check"]
     outcome = subprocess.run(command, cwd=ROOT, env=small.environment, capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stdout
+
+
+def test_another_projects_variables_are_ignored():
+    with Deployment(CELERY_BROKER_URL="nonesuch://", DJANGO_SETTINGS_MODULE="other.settings") as server:
+        server.upload(MARCH)
+
+
+def test_a_restored_data_folder_becomes_private(tmp_path, monkeypatch):
+    restored = [tmp_path, tmp_path / "datasets", tmp_path / "thuds.sqlite3", tmp_path / "secret-key"]
+    restored[1].mkdir()
+    for path in restored:
+        path.touch()
+        path.chmod(0o755)
+    monkeypatch.setenv("THUDS_HOME", str(tmp_path))
+    environment.data_folder()
+    assert [path.stat().st_mode & 0o777 for path in restored] == [0o700] * 4
+
+
+def test_a_proxy_at_an_unexpected_address_is_not_redirected_for_ever():
+    with Deployment(THUDS_TLS="1", THUDS_HOSTS="thuds.example", THUDS_PROXIES="192.0.2.1") as server:
+        assert server.http.get("/account/sign-in/").status_code == 301
+        assert server.http.get("/account/sign-in/", headers={"x-forwarded-proto": "https"}).status_code == 200
+
+
+def test_the_command_is_shown_as_it_must_be_typed(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert subprocess.run([environment.thuds_command(), "--version"], capture_output=True).returncode == 0
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
+    assert environment.thuds_command() == "thuds"
+
+
+def test_old_names_of_time_zones_need_none_of_the_systems():
+    program = "import zoneinfo; zoneinfo.reset_tzpath([]); zoneinfo.ZoneInfo('Asia/Calcutta')"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_whatever_shows_a_token_is_not_stored_by_the_browser(small):
+    stream = small.post("/api/streams", kind="pushed")
+    for path in (f"/streams/{stream['id']}", f"/api/streams/{stream['id']}", "/account/tokens/"):
+        answer = small.http.get(path)
+        assert (answer.status_code, "no-store" in answer.headers["cache-control"]) == (200, True)
 
 
 def test_ctrl_c_stops_the_server_quietly(server):
