@@ -2,6 +2,7 @@
 
 from miner.readers.api import preview, read
 from miner.readers.errors import OptionError, Question
+from miner.readers.mapping.vendors import PROFILES
 from miner.readers.options import CHOICES, HELP, LIST_ROLES, ROLES, Limits, ReadOptions
 from miner.readers.reading import Entry, Preview, Reading, Reconciliation
 from miner.readers.sources import Source
@@ -10,6 +11,7 @@ __all__ = [
     "CHOICES",
     "HELP",
     "LIST_ROLES",
+    "PROFILES",
     "ROLES",
     "Entry",
     "Limits",

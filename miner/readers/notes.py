@@ -1,18 +1,14 @@
 """What the user should know about an import that went through."""
 
-import re
 import unicodedata
 
 from miner.data.ledger import Ledger
 from miner.messages import Message, Option
 from miner.readers.baskets.lines import Lines
 from miner.readers.errors import shown
-from miner.readers.mapping.vocabulary import named
 from miner.readers.options import ReadOptions
 from miner.readers.reading import Reconciliation
 from miner.readers.tables.table import File
-
-_NOT_SOLD = re.compile("cancel|void|fail|refund|return|storn|annul|^(true|yes)$", re.I)
 
 
 def note_layout(notes: list[str], file: File, given: ReadOptions) -> None:
@@ -40,7 +36,7 @@ def note_layout(notes: list[str], file: File, given: ReadOptions) -> None:
 def note_outcome(lines: Lines, reconciliation: Reconciliation, ledger: Ledger) -> None:
     note = lines.notes.append
     for entry in reconciliation.entries:
-        if entry.kind == "left out":
+        if entry.kind == "left out" and entry.reason not in lines.cancelled:
             text = "1 line is left out: {reason}." if entry.lines == 1 else "{count:,} lines are left out: {reason}."
             note(Message("left_out", text, count=entry.lines, reason=entry.reason))
     if lines.arithmetic.rounded_to is not None:
@@ -66,12 +62,6 @@ def note_outcome(lines: Lines, reconciliation: Reconciliation, ledger: Ledger) -
                 other=shown(pair[1]),
             )
         )
-    for name in named("currency", ledger.columns):
-        if len(labels := ledger.columns[name].labels) > 1:
-            note(f"Amounts in {', '.join(labels[:5])} are added up unconverted. Filter by {name} to mine one currency.")
-    for name in named("status", ledger.columns):
-        if unsold := " or ".join([*filter(_NOT_SOLD.search, ledger.columns[name].labels)][:5]):
-            note(f"Lines whose {name} is {unsold} are counted. Filter by {name} to leave them out.")
 
 
 def _look_alikes(labels: list[str]) -> tuple[str, str] | None:

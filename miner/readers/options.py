@@ -7,19 +7,37 @@ from typing import Any, Self
 
 from miner.errors import InputError
 from miner.readers.errors import OptionError
+from miner.readers.mapping.vendors import PROFILES
 
 PREVIEW_LINES = 20_000
 
 # The roles that one column can play, and those that take several.
-ROLES = ("item", "name", "quantity", "price", "value", "discount", "cost", "profit", "time", "clock", "customer")
-LIST_ROLES = ("order", "keep")
+ROLES = (
+    "item",
+    "name",
+    "quantity",
+    "price",
+    "value",
+    "discount",
+    "order_discount",
+    "cost",
+    "profit",
+    "currency_column",
+    "time",
+    "clock",
+    "customer",
+)
+LIST_ROLES = ("order", "status", "keep")
 
 CHOICES = {
+    "profile": (*PROFILES, "none"),
     "shape": ("lines", "baskets", "matrix", "spmf"),
     "returns": ("match", "net", "drop"),
+    "cancelled": ("drop", "keep"),
+    "amounts_in": ("units", "cents"),
     "date_order": ("dmy", "mdy", "ymd"),
     "decimal": (".", ","),
-    "discount_as": ("amount", "percent", "fraction"),
+    "discount_as": ("amount", "percent", "fraction", "unit", "order"),
     "cost_per": ("unit", "line"),
     "reused_orders": ("split", "join"),
 }
@@ -33,17 +51,24 @@ HELP = {
     "price": "Price of one unit",
     "value": "Value of the whole line, in place of a unit price",
     "discount": "Discount still to be taken off the line",
+    "order_discount": "Discount on the whole order, to be spread over its lines",
+    "currency_column": "Currency of each line's money",
+    "status": "Columns that mark cancelled, voided, failed or refunded orders",
     "cost": "Cost, from which profit is worked out",
     "profit": "Profit of the whole line, in place of a cost",
     "time": "Date, or date and time",
     "clock": "Time of day, where it has a column of its own",
     "customer": "Customer, used only to match returns to sales",
     "keep": "Columns to filter or roll up by, such as the store or the category",
+    "profile": "Vendor whose export this is, or none to guess the columns",
+    "cancelled": "Leave out cancelled, voided, failed and wholly refunded orders, or keep them",
+    "currency": "The one currency to mine, such as EUR",
+    "amounts_in": "Whether money is written in whole units (12.50) or in cents (1250)",
     "shape": "Order lines, one basket a row, one column an item, or SPMF",
     "returns": "Cancel the customer's earlier sale, keep as a negative line, or leave out",
     "date_order": "Order of day, month and year in a date such as 03/04/25",
     "decimal": "Decimal mark",
-    "discount_as": "Whether a discount is money off the line, a percentage (15) or a fraction (0.15)",
+    "discount_as": "Money off the line, a percentage (15), a fraction (0.15), or money off each unit or the order",
     "cost_per": "Whether the cost is for one unit or for the whole line",
     "reused_orders": "Whether one order number on several days or in several stores means separate baskets",
     "encoding": "Text encoding, such as utf-8 or cp1250",
@@ -71,15 +96,22 @@ class ReadOptions:
     price: str | None = None
     value: str | None = None
     discount: str | None = None
+    order_discount: str | None = None
     cost: str | None = None
     profit: str | None = None
+    currency_column: str | None = None
     time: str | None = None
     clock: str | None = None
     customer: str | None = None
+    status: tuple[str, ...] | None = None
     keep: tuple[str, ...] | None = None
 
+    profile: str | None = None
     shape: str | None = None
     returns: str | None = None
+    cancelled: str | None = None
+    currency: str | None = None
+    amounts_in: str | None = None
     date_order: str | None = None
     decimal: str | None = None
     discount_as: str | None = None
@@ -100,7 +132,7 @@ class ReadOptions:
         for role in ROLES:
             if (column := getattr(self, role)) is not None:
                 self._set(role, _text(role, column))
-        for option in (*CHOICES, "encoding", "delimiter", "sheet"):
+        for option in (*CHOICES, "currency", "encoding", "delimiter", "sheet"):
             if (given := getattr(self, option)) is not None:
                 self._set(option, _text(option, given) or None)
         if self.delimiter in ("tab", "\\t"):

@@ -12,21 +12,23 @@ from miner.messages import Message, Option
 from miner.readers.baskets import overlap
 from miner.readers.baskets.arrays import filled_from_group
 from miner.readers.baskets.audit import MERGED, Audit
+from miner.readers.baskets.cancellations import leave_out_cancelled
 from miner.readers.baskets.grouping import group_lines
 from miner.readers.baskets.lines import Lines, mapped_columns, set_aside_other_rows
+from miner.readers.baskets.losses import ask_about_losses
 from miner.readers.baskets.measures import read_measures
+from miner.readers.baskets.order_discounts import spread_order_discounts
 from miner.readers.baskets.orders import Orders, find_orders
 from miner.readers.baskets.returns import NO_SALE, settle_returns
 from miner.readers.errors import Question
 from miner.readers.formats.containers import Unpacker
-from miner.readers.mapping.assignment import Casting
+from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.guess import check_complete, guess_item, guess_mapping
-from miner.readers.mapping.guess_amounts import judge_late_discount
 from miner.readers.mapping.vocabulary import named
 from miner.readers.notes import note_layout, note_outcome
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import Progress, Reading, Reconciliation
-from miner.readers.tables.classification import open_files, sort_out
+from miner.readers.tables.classification import classify, open_files
 from miner.readers.tables.database import Database
 from miner.readers.tables.lookups import Lookups
 from miner.readers.tables.sample import Sample
@@ -54,7 +56,7 @@ class Import:
         self.progress(0.0, "Unpacking")
         if not (parts := self.unpacker.parts(sources)):
             raise InputError("No file was given.")
-        main, beside = sort_out(open_files(parts, self.options, self.limits, self.notes))
+        main, beside = classify(open_files(parts, self.options, self.limits, self.notes))
         if cut := [file.part.name for file in beside if file.part.cut]:
             # These turn out to be lookup tables, of which even a preview needs every row.
             parts = Unpacker(self.database, self.options, self.limits, preview=True, whole=cut).parts(sources)
@@ -68,7 +70,7 @@ class Import:
         self.table = Table(main, self.limits)
         note_layout(self.notes, main[0], self.options)
         self.shape = find_shape(self.table, self.options)
-        if self.shape.shape == "baskets" and not self.options.shape:
+        if self.shape.shape == "baskets" and self.shape.roles and not self.options.shape:
             self.notes.append(
                 Message(
                     "basket_rows",
@@ -79,19 +81,20 @@ class Import:
         self.sample = self.shape.sample
         self.lookups = Lookups(self.database, self.sample, self._likely_item)
         self._join(lookups, beside)
-        cast = self._casting(self.options)
-        self.mapping = guess_mapping(cast, self.shape.shape)
-        self.notes += cast.notes
-        self._late_discount = cast.late_discount
+        self.lookups.add_split_date()
+        assigned = self._assignment(self.options)
+        self.mapping = guess_mapping(assigned, self.shape.shape, self.table.names)
+        self.notes += assigned.notes
+        self.doubts = assigned.doubts
         check_complete(self.mapping, self.sample, self.table.name)
 
-    def _casting(self, given: ReadOptions) -> Casting:
+    def _assignment(self, given: ReadOptions) -> Assignment:
         joined = {name: self.lookups.source(name) for name in self.lookups.by_column}
-        return Casting(self.sample, given, self.shape.roles, joined)
+        return Assignment(self.sample, given, self.shape.roles, self.shape.beside, joined)
 
     def _likely_item(self) -> str | None:
         given = self.options.item if self.options.item in self.sample else None
-        item = guess_item(self._casting(ReadOptions(item=given)))
+        item = guess_item(self._assignment(ReadOptions(item=given)))
         return item.name if item else None
 
     def _join(self, lookups: Any, beside: list[File]) -> None:
@@ -117,14 +120,12 @@ class Import:
     def finish(self, onto: Ledger | None = None, left_out: Path | None = None) -> Reading:
         self.progress(0.15, "Reading lines")
         stores = named("store", self.sample)[:2] if self.shape.shape == "lines" else []
-        names = list(dict.fromkeys(mapped_columns(self.mapping) + stores + [*filter(None, [self._late_discount])]))
-        loaded = self.shape.load(self.database, list(dict.fromkeys(map(self.lookups.source, names))))
+        names = list(dict.fromkeys(mapped_columns(self.mapping) + stores + self.doubts.columns))
+        loaded = self.shape.load(self.database, self.lookups.sources(names))
         if not (size := len(next(iter(loaded.cells.values())).codes)):
             raise InputError(f"{self.table.name} has no items in it.")
         audit = Audit(self.table, loaded.records, size, self.options.skip_unreadable)
-        lines = Lines(loaded.cells, self.options, self.mapping, self.lookups, audit, self.notes)
-        if self._late_discount:
-            judge_late_discount(lines, self._late_discount)
+        lines = Lines(loaded.cells, self.options, self.mapping, self.lookups, audit, self.notes, self.doubts)
         not_money = set_aside_other_rows(lines)
         for name in names:
             lines.column(name)
@@ -134,14 +135,17 @@ class Import:
         items = folded(spellings, audit.kept)
         measures = read_measures(lines, items.codes, not_money)
         orders = find_orders(lines, items.codes, measures["units"].values >= 0)
+        ask_about_losses(lines, measures)
         if not orders.size:
             raise _nothing_left(audit.reconcile("units", measures["units"]), self.table.name)
 
         self.progress(0.8, "Making baskets")
+        spread_order_discounts(lines, orders, measures)
         overlap.leave_out_repeats(lines, orders, items.codes, measures["units"].values)
         if onto:
             overlap.check_appendable(onto, orders, measures)
             overlap.leave_out_stored(lines, onto, orders, items)
+        leave_out_cancelled(lines)
         settle_returns(lines, orders, items.codes, measures)
         orders, kept = orders._replace(line_times=None), audit.kept
         items = folded(spellings, kept)

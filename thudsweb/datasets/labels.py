@@ -3,7 +3,7 @@
 from typing import Any
 
 from miner.messages import Option, worded
-from miner.readers import HELP, LIST_ROLES, ROLES
+from miner.readers import HELP, LIST_ROLES, PROFILES, ROLES
 
 LABELS = {
     "order": "Order",
@@ -16,9 +16,16 @@ LABELS = {
     "clock": "Time of day",
     "customer": "Customer",
     "discount": "Discount",
+    "order_discount": "Order discount",
+    "currency_column": "Currency column",
+    "status": "Cancellation marks",
     "cost": "Cost",
     "profit": "Profit",
     "keep": "Keep for filtering",
+    "profile": "Kind of export",
+    "cancelled": "Cancelled orders",
+    "currency": "Currency",
+    "amounts_in": "Money is in",
     "returns": "Returns",
     "reused_orders": "Reused order numbers",
     "discount_as": "The discount is",
@@ -36,7 +43,16 @@ LABELS = {
 ANSWERS: dict[str, dict[Any, str]] = {
     "returns": {"match": "Cancel the earlier sale", "net": "Keep as negative lines", "drop": "Leave out"},
     "reused_orders": {"split": "Separate baskets", "join": "One basket"},
-    "discount_as": {"amount": "Money off the line", "percent": "A percentage (15)", "fraction": "A fraction (0.15)"},
+    "discount_as": {
+        "amount": "Money off the line",
+        "percent": "A percentage (15)",
+        "fraction": "A fraction (0.15)",
+        "unit": "Money off each unit",
+        "order": "Money off the whole order",
+    },
+    "profile": {key: profile.title for key, profile in PROFILES.items()} | {"none": "Another: guess the columns"},
+    "cancelled": {"drop": "Leave out", "keep": "Count as sales"},
+    "amounts_in": {"units": "Whole units (12.50)", "cents": "Cents (1250)"},
     "cost_per": {"unit": "For one unit", "line": "For the whole line"},
     "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
     "decimal": {".": "Point (1,234.50)", ",": "Comma (1.234,50)"},
@@ -65,9 +81,31 @@ ANSWERS: dict[str, dict[Any, str]] = {
 }
 
 GROUPS = {
-    "main": ("sheet", "order", "item", "quantity", "price", "value", "time"),
-    "columns": ("name", "clock", "customer", "discount", "cost", "profit", "keep"),
-    "values": ("returns", "reused_orders", "discount_as", "cost_per", "date_order", "decimal", "skip_unreadable"),
+    "main": ("profile", "sheet", "order", "item", "quantity", "price", "value", "time"),
+    "columns": (
+        "name",
+        "clock",
+        "customer",
+        "discount",
+        "order_discount",
+        "cost",
+        "profit",
+        "currency_column",
+        "status",
+        "keep",
+    ),
+    "values": (
+        "returns",
+        "cancelled",
+        "currency",
+        "amounts_in",
+        "reused_orders",
+        "discount_as",
+        "cost_per",
+        "date_order",
+        "decimal",
+        "skip_unreadable",
+    ),
     "format": ("shape", "header", "delimiter", "encoding"),
 }
 

@@ -40,6 +40,10 @@ class Audit:
     def kept(self) -> Flags:
         return self._fates == 0
 
+    def left_out(self, reason: str) -> Flags:
+        fate = ("left out", reason)
+        return self._fates == (self._reasons.index(fate) if fate in self._reasons else -1)
+
     def records(self, lines: Int64s) -> Int64s:
         return lines if self._records is None else self._records[lines]
 

@@ -3,18 +3,25 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from miner.readers.baskets.arrays import combined
+from miner.data.baskets import Int32s
+from miner.readers.baskets.arrays import combined, dense, filled_from_group, starts_of_runs
 from miner.readers.baskets.audit import BLANK, Audit
 from miner.readers.errors import shown
-from miner.readers.mapping.vocabulary import TOTAL_ROW
+from miner.readers.mapping.assignment import Doubts
+from miner.readers.mapping.profile import Profile, columns_among
+from miner.readers.mapping.vendors import PROFILES
+from miner.readers.mapping.vocabulary import TOTAL_ROW, plain
 from miner.readers.options import ROLES, ReadOptions
 from miner.readers.tables.database import Cells, Flags
 from miner.readers.tables.lookups import Lookups
 from miner.readers.values.exact import Arithmetic
+
+NO_ITEM, NO_ORDER = "no item", "no order number"
 
 
 @dataclass
@@ -27,7 +34,49 @@ class Lines:
     lookups: Lookups
     audit: Audit
     notes: list[str]
+    doubts: Doubts
     arithmetic: Arithmetic = field(default_factory=Arithmetic)
+    # Lines that were not sold after all, by the reason. They stay until later exports have replaced earlier ones.
+    cancelled: dict[str, Flags] = field(default_factory=dict)
+
+    @property
+    def profile(self) -> Profile | None:
+        return PROFILES.get(self.mapping.profile or "")
+
+    @property
+    def sold(self) -> Flags:
+        return np.logical_and.reduce([self.audit.kept, *(~flags for flags in self.cancelled.values())])
+
+    @cached_property
+    def files(self) -> Int32s:
+        size = len(self.audit.kept)
+        return self.audit.table.file_of(self.audit.records(np.arange(size))).astype(np.int32)
+
+    @cached_property
+    def order_keys(self) -> Int32s:
+        """One number for each order number in each file, before reused ones are told apart. A gap has the one above."""
+        places = np.arange(len(self.files))
+        if not (parts := [self.column(name).codes for name in self.mapping.order or ()]):
+            return dense(self.audit.records(places))
+        keys = combined(*parts)
+        return dense(combined(keys[np.maximum.accumulate(np.where(keys != 0, places, 0))], self.files))
+
+    def order_field(self, name: str) -> Cells:
+        """The column; if it is written on only one row of each order, with that value on the order's other rows."""
+        cells = self.column(name)
+        if cells.codes.all() or not cells.codes.any():
+            return cells
+        runs = np.cumsum(starts_of_runs(self.order_keys)) - 1
+        # Orders' rows may be scattered, or else their numbers may be reused.
+        for groups in (self.order_keys, runs):
+            filled = groups[~cells.blank]
+            if np.bincount(filled).max() == 1 and (
+                len(filled) > groups.max() / 2
+                or starts_of_runs(groups)[~cells.blank].all()
+                or plain(name).endswith("at")
+            ):
+                return replace(cells, codes=filled_from_group(cells.codes, groups, int(groups.max()) + 1))
+        return cells
 
     def column(self, name: str | None) -> Cells:
         return self.lookups.fill(self.cells, name or "")
@@ -46,11 +95,14 @@ class Lines:
             in_sheet = any(file.part.origin == "sheet" for file in self.audit.table.files)
             return f"{name} is empty" + ", or holds an error such as #N/A" * in_sheet
 
+        for reason, flags in self.cancelled.items():
+            self.audit.leave_out(lines & flags, reason)
         self.audit.refuse(lines, f"unreadable {name}", cause)
 
 
 def mapped_columns(mapping: ReadOptions) -> list[str]:
-    names = [*(mapping.order or ()), *(getattr(mapping, role) for role in ROLES), *(mapping.keep or ())]
+    names = [*(mapping.order or ()), *(getattr(mapping, role) for role in ROLES)]
+    names += [*(mapping.status or ()), *(mapping.keep or ())]
     return list(dict.fromkeys(filter(None, names)))
 
 
@@ -82,13 +134,18 @@ def set_aside_other_rows(lines: Lines) -> Flags:
     if mapping.shape != "lines":
         totals = _all((cells.matches(TOTAL_ROW) for cells in orders.values()), size) & bool(orders)
         audit.leave_out(totals, "totals row")
-        audit.leave_out(item.blank, "no item")
+        audit.leave_out(item.blank, NO_ITEM)
         return totals
 
     headers = item.matches(re.escape(mapping.item or ""))
     if headers.any():
         headers &= _all((cells.matches(re.escape(name)) for name, cells in orders.items()), size)
         audit.leave_out(headers, "repeated header")
+
+    if (profile := lines.profile) and profile.sales_rows:
+        for name in columns_among(profile.sales_rows[0], lines.cells):
+            headers |= ~lines.column(name).matches(profile.sales_rows[1])
+            audit.leave_out(headers, "not a sale of an item")
 
     no_item = item.blank & lines.column(mapping.name).blank if mapping.name else item.blank
     no_order = _all((cells.blank for cells in orders.values()), size)
@@ -107,5 +164,5 @@ def set_aside_other_rows(lines: Lines) -> Flags:
         following = np.append(sales, size)[np.searchsorted(sales, candidates)]
         totals[candidates[audit.table.file_of(following) != audit.table.file_of(candidates)]] = True
     audit.leave_out(totals, "totals row")
-    audit.leave_out(no_item, "no item")
+    audit.leave_out(no_item, NO_ITEM)
     return blank | headers | totals

@@ -10,7 +10,8 @@ from miner.data.spans import DAY
 from miner.errors import InputError
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import NEVER, combined, dense, filled_from_group, first_lines, least, spread
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import NO_ORDER, Lines
+from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import named, rank
 from miner.readers.tables.database import Cells, Flags
 from miner.readers.values.times import Times, read_clock, read_times
@@ -66,7 +67,12 @@ def _times(lines: Lines) -> Times | None:
     if not (name := lines.mapping.time):
         return None
     audit = lines.audit
-    times = read_times(name, lines.column(name), audit.kept, lines.given.date_order, audit.place)
+    try:
+        times = read_times(name, lines.column(name), audit.kept, lines.given.date_order, audit.place)
+    except Question as question:
+        if not (lines.profile and lines.profile.date_order in question.choices):
+            raise
+        times = read_times(name, lines.column(name), audit.kept, lines.profile.date_order, audit.place)
     lines.refuse(times.unreadable, name, "a date")
     lines.decide(date_order=times.date_order or lines.given.date_order)
     if clock := lines.mapping.clock:
@@ -100,7 +106,7 @@ def _numbered(lines: Lines, parts: list[Cells], times: Times | None) -> list[Cel
             )
         )
         return [cells.take(above) for cells in parts]
-    lines.audit.leave_out(blank, "no order number")
+    lines.audit.leave_out(blank, NO_ORDER)
     return parts
 
 

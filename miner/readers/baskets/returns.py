@@ -16,7 +16,7 @@ _MATCHED = ("cancelled", "returns matched to an earlier sale")
 
 
 def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
-    mode = lines.given.returns or ("match" if lines.mapping.customer else "net")
+    mode = lines.mapping.returns or ("match" if lines.mapping.customer else "net")
     lines.decide(returns=mode)
     returns = (measures["units"].values < 0) & lines.audit.kept
     if not returns.any():

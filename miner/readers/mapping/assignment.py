@@ -1,9 +1,12 @@
 """The roles that columns have been given so far, and the columns that are still free."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from miner.messages import Message
+from miner.readers.errors import OptionError
 from miner.readers.mapping.vocabulary import named, plain, roles_named
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
 from miner.readers.tables.sample import Column, Sample
@@ -11,15 +14,48 @@ from miner.readers.tables.sample import Column, Sample
 _NEVER_A_ROLE = re.compile("name|mail|address|phone|zip|postal|note|comment|tax|vat|mwst|city|cashier|staff|employee")
 
 
-class Casting:
-    """`joined` maps each column of a lookup table to the column of the lines by which it is found."""
+@dataclass
+class Doubts:
+    """What the sample leaves for all the lines to confirm.
 
-    def __init__(self, sample: Sample, given: ReadOptions, settled: dict[str, str], joined: Mapping[str, str]) -> None:
+    `guessed` are the roles that neither the user nor a vendor profile gave. `checks` are columns with no role that the
+    discounts are checked against, and `totals` those that may be the line's value. `rivals` could play a role instead.
+    """
+
+    guessed: set[str] = field(default_factory=set)
+    checks: list[str] = field(default_factory=list)
+    totals: list[str] = field(default_factory=list)
+    rivals: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.checks + self.totals
+
+
+class Assignment:
+    """`settled` are the roles that the table's shape gives, and `per_basket` its columns that describe a whole basket.
+
+    `joined` maps each column of a lookup table to the column of the lines by which it is found.
+    """
+
+    def __init__(
+        self,
+        sample: Sample,
+        given: ReadOptions,
+        settled: Mapping[str, str],
+        per_basket: Collection[str],
+        joined: Mapping[str, str],
+    ) -> None:
         self.sample = sample
         self.given = given
+        self.per_basket = per_basket
         self.joined = joined
         self.notes: list[str] = []
-        self.late_discount: str | None = None  # a column that the sample shows no discount in
+        self.doubts = Doubts()
+        # Columns that a profile knows, and that must not be guessed to be something else.
+        self.reserved: set[str] = set()
+        # Options other than columns, such as the profile.
+        self.options: dict[str, Any] = {}
         # A unit price from a lookup table may stand in for the values that the shape has.
         self.roles: dict[str, Any] = {
             role: name for role, name in settled.items() if role != "value" or not given.price
@@ -30,6 +66,10 @@ class Casting:
         for role in LIST_ROLES:
             if (names := getattr(given, role)) is not None:
                 self.roles[role] = tuple(dict.fromkeys(sample.find(role, name) for name in names))
+        for role in ("price", "value", "cost", "profit"):
+            if self.roles.get(role) in per_basket:
+                text = "{column} belongs to the whole basket, so it cannot be given to each item"
+                raise OptionError(role, Message("basket_amount", text, column=self.roles[role]))
 
     def __getitem__(self, role: str) -> Column | None:
         """The column that has the role; of several, the first."""
@@ -43,23 +83,32 @@ class Casting:
         if self.is_open(role) and (best := next(iter(candidates), None)):
             self.roles[role] = (best.name,) if role in LIST_ROLES else best.name
 
-    def free(self) -> list[Column]:
-        """The columns that have values but no role."""
-        taken = {*self.roles.get("order", ()), *map(self.roles.get, ROLES)}
-        return [column for name, column in self.sample.items() if name not in taken and column.filled]
+    def free(self, empty_too: bool = False) -> list[Column]:
+        """The columns that have no role. One that is empty in the sample may have values further down."""
+        taken = {*self.reserved, *self.roles.get("order", ()), *map(self.roles.get, ROLES)}
+        return [column for name, column in self.sample.items() if name not in taken and (column.filled or empty_too)]
 
     def own(self, columns: Iterable[Column]) -> list[Column]:
         """Those that are not from a lookup table."""
         return [column for column in columns if column.name not in self.joined]
 
-    def named(self, sign: str) -> list[Column]:
-        return [self.sample[name] for name in named(sign, [column.name for column in self.free()])]
+    def named(self, sign: str, empty_too: bool = False) -> list[Column]:
+        return [self.sample[name] for name in named(sign, [column.name for column in self.free(empty_too)])]
 
     def unknown(self) -> list[Column]:
         """The free columns whose names say nothing, so that only their values can."""
         unnamed = (column for column in self.free() if not roles_named([column.name]))
         return [column for column in unnamed if not _NEVER_A_ROLE.search(plain(column.name))]
 
+    def is_of(self, role: str, column: Column) -> bool:
+        """It comes from a table that is looked up by the column with this role."""
+        key = self[role]
+        return key is not None and self.joined.get(column.name) == key.name
+
+    def describes_order(self, column: Column) -> bool:
+        """Where it stands shows that it is the order's, whatever its values."""
+        return column.name in self.per_basket or self.is_of("order", column)
+
     def is_per_order(self, column: Column) -> bool:
         order = self["order"]
-        return order is not None and (self.joined.get(column.name) == order.name or column.is_constant_within(order))
+        return self.describes_order(column) or (order is not None and column.is_constant_within(order))

@@ -27,6 +27,7 @@ _TAX = (
     "(tax|vat|gst|mwst|ust|btw|iva|moms)|ht|ttc|net|netto|brutto)?"
 )
 _DATE = "(date|datum|fecha|data|dato|datetime|timestamp|day|dt|дата|日付|日期)"
+_LEVEL = r"(level|lvl|l)?\d?(name|desc|description|title|label|code|id|en|english|nameenglish)?\d?"
 _CUSTOMER = "(customer|cust|client|member|user|buyer|household|shopper|kunden?|cliente|klant|loyalty(card)?)"
 
 _PATTERNS = {
@@ -48,7 +49,7 @@ _PATTERNS = {
         "title|nazwa|товар|наименование|商品名称?",
     ],
     "quantity": [
-        f"({_LINE}|order|sales?|net)?(quantity|qty|qnty|quant)(ordered|sold|purchased|invoiced)?|(units|items)sold",
+        f"({_LINE}|order|sales?|net|unit)?(quantity|qty|qnty|quant)(ordered|sold|purchased|invoiced)?|(units|items)sold",
         "menge|anzahl|stuck(zahl)?|stk|quantite|qte|cantidad|cant|unidades|quantidade|qtde?|quantita|qta|aantal|"
         "antall?|ilosc|maara|mnozstvi|количество|колво|数量|個数",
         f"units|count|pieces|pcs|(numberof|noof|num)(items|units)|{_ITEM}count|(sold|ordered|total)(quantity|qty)|"
@@ -66,21 +67,30 @@ _PATTERNS = {
     ],
     "value": [
         f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto",
-        f"{_LINE}(total|amount|value|revenue|subtotal)(price|amount)?{_TAX}|(ext|extended|line)price|utility",
+        f"{_LINE}(total|amount|value|revenue|subtotal|spend)(price|amount)?{_TAX}|(ext|extended|line)price|utility",
         f"(total|product)?(sales?|revenue|turnover)(amount|value|total)?{_TAX}|umsatz|erlos|omzet|ventas|ca{_TAX}|"
-        "chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal",
+        "chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal|(unit|sales?|total|net)spen[dt]",
         f"{_LINE}?gross(sales?|revenue|amount|value|total)|brutto(umsatz|betrag)",
     ],
     # Each of these may belong to the line or to the whole order.
     "total": [
-        f"(sub)?total(amount|value|spent|cost)?{_TAX}|(amount|amt|value)(paid)?{_TAX}|net|spend|paid",
+        f"(sub)?total(amount|value|spent|cost)?{_TAX}|(amount|amt|value)(paid)?{_TAX}|net|spen[dt](amount|value)?|amountspent|paid",
         f"(gesamt)?(betrag|summe|wert){_TAX}|gesamt|montant(total)?{_TAX}|importe(total)?|valor(total)?|importo|totale|"
         "bedrag|totaal|belopp?|wartosc(netto|brutto)?|kwota|summa|сумма|金額|金额",
     ],
     "discount": [
         f"{_LINE}(total)?discounts?(amount|percent|percentage|pct|rate)?",
-        "(discounts?|disc|rabatt?|remise|descuento|dto|desconto|sconto|korting)"
-        "(amount|value|percent|percentage|pct|rate|betrag|prozent)?",
+        "(total|unit|promo|promotion)?(discounts?|disc|rabatt?|remise|descuento|dto|desconto|sconto|korting)"
+        "(amount|amt|value|total|applied|perunit|percent|percentage|pct|rate|betrag|prozent)?",
+    ],
+    "order_discount": [
+        f"({_ORDER}(level|total)?|coupon|voucher)(discounts?|rabatt)(amount|amt|value|total|percent|percentage|pct|rate)?|"
+        "(coupon|voucher|gutschein)(amount|value|betrag|wert)|gesamtrabatt"
+    ],
+    # Never a line's money, nor an item of a matrix.
+    "order_total": [
+        f"({_ORDER}|grand)(sub)?(total|amount|value|sum|summe|wert|spend)(amount|value|price)?{_TAX}|"
+        "(total)?(tax(es)?|vat|shipping|tip)(amount|total|cost|fee)?"
     ],
     "cost": [
         "(unit|item|product|standard|purchase)?cost(price|perunit|peritem|each)?|(purchase|wholesale|buy|buying)price|"
@@ -107,14 +117,27 @@ _PATTERNS = {
         f"(till|register|terminal|kasse|kassen|kassa|caisse|caja|device)({_ID}|name)?|pos(id|name|terminal)",
     ],
     "category": [
-        f"({_ITEM}|pizza|main|sales)?(category|group|department|dept|family)(name)?|{_ITEM}(type|line)|kategorie|"
-        "warengruppe|categorie|categoria|famille|rayon|kategoria?|aisle",
-        f"({_ITEM})?subcategory(name)?",
+        rf"({_ITEM}|main|sales|parent|top|(level|l)\d)?(category|categories|cat|group|department|dept|family){_LEVEL}|"
+        f"({_ITEM}(type|line|class|hierarchy)|kategorie|warengruppe|categorie|categoria|famille|rayon|kategoria?|aisle|"
+        f"commodity){_LEVEL}|(?!.*(customer|client|tax|vat|age|price|payment|sub))[a-z]+category",
+        f"({_ITEM})?(sub|sous|unter)(category|cat|categorie|kategorie|group|department|family|class|commodity){_LEVEL}",
     ],
     "place": ["(billing|shipping|ship)?country(region|code|name)?|land|pays|pais|paese", "region|market"],
-    "status": ["(order|financial|payment|transaction)?status|(event|transaction)type|voided|void|statut|estado"],
-    "currency": ["(order)?currency(code)?|wahrung|devise|moneda|valuta"],
-    "group": ["(sales)?channel|(customer)?segment", "brand|marke|marque|marca"],
+    "status": [
+        f"({_ORDER}|sales?|financial|payment|zahlungs|post)?status(name|label|description)?|({_ORDER}|sales?|payment)state|"
+        f"(statut|estado|stato|etat)((de|du|del|do)(la)?)?{_ORDER}?",
+        f"{_LINE}status|(event|transaction|sales?|operation|document)type",
+    ],
+    # A yes, a date or a reason in one of these marks a line that was not sold.
+    "void": [
+        f"(is|was|{_ORDER}|{_LINE})?(void(ed)?|cancell?ed|cancel|cancell?ation|storno|storniert)(at|on|date|flag|reason)?|"
+        "date(voided|cancell?ed)|(is|was|fully)refunded|refunded"
+    ],
+    "currency": [
+        f"({_ORDER}|sales?|price|{_LINE})?(currency|curr|ccy)(code|iso|isocode)?|wahrung|devise|moneda|moeda|valuta|waluta"
+    ],
+    "brand": [f"({_ITEM})?(brand|marke|marque|marca|merk){_LEVEL}", f"({_ITEM})?(manufacturer|hersteller){_LEVEL}"],
+    "group": ["(sales)?channel|(customer)?segment"],
 }
 _COMPILED = {role: [re.compile(each) for each in patterns] for role, patterns in _PATTERNS.items()}
 # An ERP names a field by its path, as in "Order Lines/Unit Price".
@@ -125,6 +148,7 @@ TOTAL_ROW = (
     r"((grand|sub|sous|report|overall|order|eind|end|zwischen)[ -]?)?"
     r"(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}|\S*\d (total|ergebnis)"
 )
+CENTS = re.compile(r"(?i)(?<![a-z])(cents|pence|minor([ _]units?)?)\W*$|(?-i:[a-z]Cents$)")
 RATE = re.compile("%|percent|pct|rate|prozent", re.I)
 YES = "true|yes|y|x|t|wahr|ja|vrai|oui|✓"
 NO = r"|0+([.,]0*)?|false|no|n|f|falsch|nein|faux|non|\?|-|nan|na|null"
@@ -166,7 +190,11 @@ def plain(name: str) -> str:
     """
     name = unicodedata.normalize("NFKD", name.replace("#", " no").replace("°", "o")).casefold().replace("ł", "l")
     name = (
-        re.sub(r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|cents|utc|local)$", "", name[:200])
+        re.sub(
+            r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|cents|pence|minor|utc|local)$",
+            "",
+            name[:200],
+        )
         or name
     )
     return re.sub(r"[\W_]", "", name)

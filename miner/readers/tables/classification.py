@@ -7,6 +7,7 @@ from operator import not_
 from miner.readers.formats.text import Part
 from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.options import Limits, ReadOptions
+from miner.readers.tables.column_groups import without_number
 from miner.readers.tables.dialect import SAMPLE_ROWS, EmptyFile, Layout, find_layout
 from miner.readers.tables.table import File
 
@@ -35,13 +36,13 @@ def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: l
     return files
 
 
-def sort_out(files: list[File]) -> tuple[list[File], list[File]]:
+def classify(files: list[File]) -> tuple[list[File], list[File]]:
     """The files of sales, and the others that came with them."""
 
-    def promise(file: File) -> tuple[bool, int]:
+    def likelihood(file: File) -> tuple[bool, int]:
         return roles_named(file.layout.names) >= _ESSENTIAL, file.part.path.stat().st_size
 
-    model = max(files, key=promise).layout
+    model = max(files, key=likelihood).layout
     files = [file._replace(layout=_continuing(model, file.layout)) for file in files]
     sales = [_is_alike(model, file.layout) for file in files]
     return list(compress(files, sales)), list(compress(files, map(not_, sales)))
@@ -58,6 +59,7 @@ def _continuing(model: Layout, layout: Layout) -> Layout:
 def _is_alike(model: Layout, layout: Layout) -> bool:
     if not (layout.header and model.header):
         return layout.header == model.header and layout.spmf == model.spmf
-    ours, theirs = set(map(plain, model.names)), set(map(plain, layout.names))
+    # One export may have more numbered groups of columns than another.
+    ours, theirs = ({plain(without_number(name)) for name in each.names} for each in (model, layout))
     mostly_same = 2 * len(ours & theirs) > max(len(ours), len(theirs))
     return mostly_same and roles_named(ours) & _ESSENTIAL <= roles_named(theirs)

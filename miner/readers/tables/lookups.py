@@ -11,6 +11,7 @@ from miner.readers.errors import shown
 from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.tables.database import Cells, Database
 from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.split_date import SplitDate, find_split_date
 from miner.readers.tables.table import Table, check_widths
 
 
@@ -54,6 +55,7 @@ class Lookups:
         self.sample = sample
         self._item = item
         self.by_column: dict[str, Lookup] = {}
+        self.split_date: SplitDate | None = None
 
     def join(self, tables: list[Table]) -> list[Table]:
         """Returns the tables that have no key in common with the lines. One lookup may supply the key to another."""
@@ -110,11 +112,25 @@ class Lookups:
             lookup.columns[name] = own
             self.by_column[name] = lookup
 
+    def add_split_date(self) -> None:
+        """A date in three columns becomes one more column, whichever table they are in."""
+        self.split_date = find_split_date(self.sample)
+        if self.split_date:
+            self.sample[self.split_date.name] = self.split_date.column(self.sample)
+
+    def sources(self, names: list[str]) -> list[str]:
+        """The columns of the lines themselves that these are made from."""
+        date = self.split_date
+        parts = (part for name in names for part in (date.parts if date and name == date.name else [name]))
+        return list(dict.fromkeys(map(self.source, parts)))
+
     def source(self, name: str) -> str:
         """The column of the lines themselves by which this one is found."""
         return self.source(self.by_column[name].key) if name in self.by_column else name
 
     def fill(self, cells: dict[str, Cells], name: str) -> Cells:
+        if name not in cells and (date := self.split_date) and name == date.name:
+            cells[name] = date.cells([self.fill(cells, part) for part in date.parts])
         if name not in cells:
             lookup = self.by_column[name]
             cells[name] = lookup.cells(self.database, name, self.fill(cells, lookup.key))

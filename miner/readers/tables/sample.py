@@ -52,6 +52,10 @@ class Column:
     def repeats(self) -> bool:
         return self.distinct < len(self.filled)
 
+    @property
+    def is_complete(self) -> bool:
+        return len(self.filled) >= 0.97 * len(self.cells)
+
     def share(self, pattern: str) -> float:
         """The share of the values in which the pattern is found."""
         return sum(map(bool, map(re.compile(pattern).search, self.filled))) / max(len(self.filled), 1)
@@ -69,6 +73,19 @@ class Column:
             if key and cell:
                 seen[key.casefold()].add(cell.casefold())
         return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
+
+    def identifies(self, name: "Column") -> bool:
+        """As an item's code: every line has one, it tells the names apart, and it does not merely count lines."""
+        pairs = zip(self.cells, name.cells, strict=True)
+        complete = all(code or not other or "total" in other.lower() for code, other in pairs)
+        counts_lines = not self.repeats and name.distinct < 0.7 * self.distinct
+        return complete and not counts_lines and not self._counts_within_orders() and self.decides(name)
+
+    def _counts_within_orders(self) -> bool:
+        if not self.every("[0-9]{1,4}"):
+            return False
+        numbers = list(map(int, self.filled))
+        return numbers.count(1) > 1 and all(after in (1, before + 1) for before, after in pairwise([0, *numbers]))
 
     def is_position_in(self, order: "Column | None") -> bool:
         """It counts each order's lines: 1, 2, 3 or 10, 20, 30."""

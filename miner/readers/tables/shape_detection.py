@@ -8,10 +8,12 @@ from miner.readers.mapping.vocabulary import MISSING, NO, YES, named, plain, ran
 from miner.readers.options import ReadOptions
 from miner.readers.tables.dialect import NUMBERED_ITEM
 from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.split_date import find_split_date
 from miner.readers.tables.table import Table
 
 COUNTED = r"^(\d+(?:\.\d+)?) ?[x×] (.+)$"
-DESCRIBING = ("order", "time", "clock", "customer", "store", "place")
+DESCRIBING = ("order", "time", "clock", "customer", "store", "place", "status", "currency")
+_OF_THE_BASKET = {"value", "price", "quantity", "discount", "order_discount", "order_total", "profit"}
 
 
 def guess_shape(table: Table, sample: Sample, options: ReadOptions) -> str:
@@ -58,6 +60,7 @@ def leading_columns(sample: Sample) -> list[str]:
 def beside_matrix(table: Table, sample: Sample, options: ReadOptions) -> list[str]:
     chosen = [options.time, options.clock, options.customer, *(options.order or ()), *(options.keep or ())]
     beside = {sample.find("order", name) for name in chosen if name}
+    beside |= set(date.parts if (date := find_split_date(sample)) else ())
     for place, (name, column) in enumerate(sample.items()):
         described = any(rank(role, name) is not None for role in DESCRIBING) and not _holds_flags(column)
         index = (
@@ -65,10 +68,15 @@ def beside_matrix(table: Table, sample: Sample, options: ReadOptions) -> list[st
             and column.distinct == len(column.cells) > 2
             and plain(name) in ("id", "no", "index", "column1", "unnamed0")
         )
-        summed = plain(name) in ("total", "sum", "grandtotal") and not _holds_flags(column)
+        summed = _is_of_basket(name) and not _holds_flags(column)
         if described or index or summed or not (column.numeric or _holds_flags(column)):
             beside.add(name)
     return [name for name in table.names if name in beside]
+
+
+def _is_of_basket(name: str) -> bool:
+    """A sum of money or a count of items, such as Total or Number of items."""
+    return bool(roles_named([name]) & _OF_THE_BASKET) or plain(name) in ("sum", "items", "totalitems", "basketsize")
 
 
 def _holds_flags(column: Column) -> bool:
@@ -83,7 +91,8 @@ def _is_matrix(table: Table, sample: Sample, options: ReadOptions) -> bool:
         return False
     beside = beside_matrix(table, sample, ReadOptions())
     items = [column for name, column in sample.items() if name not in beside and column.filled]
-    if len(items) < max(2, len(beside)) or any(NUMBERED_ITEM.fullmatch(name) for name in beside):
+    others = [name for name in beside if not (roles_named([name]) or sample[name].numeric)]
+    if len(items) < max(2, len(others), len(beside) / 2) or any(NUMBERED_ITEM.fullmatch(name) for name in beside):
         return False
     if all(map(_holds_flags, items)):
         return True

@@ -1,14 +1,12 @@
 """The shapes that a table comes in, each turned into columns with one entry for each item of an order."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from miner.data.baskets import Int64s
 from miner.errors import InputError
-from miner.readers.mapping.vocabulary import NO, YES, named, rank, roles_named
+from miner.readers.mapping.vocabulary import NO, YES, named, rank
 from miner.readers.options import ReadOptions
-from miner.readers.tables.database import Cells, Database, literal
+from miner.readers.tables.column_groups import find_groups
+from miner.readers.tables.database import Database, literal
 from miner.readers.tables.dialect import NUMBERED_ITEM
 from miner.readers.tables.sample import Sample
 from miner.readers.tables.shape_detection import (
@@ -22,58 +20,13 @@ from miner.readers.tables.shape_detection import (
     list_separator,
 )
 from miner.readers.tables.table import Table, check_widths
+from miner.readers.tables.unfolding import Loaded, OrderLines, Unfolded
 
-
-@dataclass
-class Loaded:
-    """`records` gives each entry's row of the table, where the two differ. `names` are names to show for items."""
-
-    cells: dict[str, Cells]
-    records: Int64s | None = None
-    names: dict[str, str] = field(default_factory=dict)
-
-
-class Lines:
-    """One row for each item of an order. The other shapes present themselves in this one."""
-
-    shape = "lines"
-
-    def __init__(self, table: Table, sample: Sample) -> None:
-        self.table = table
-        self.sample = sample
-        # The roles that the shape itself settles.
-        self.roles: dict[str, str] = {}
-
-    def load(self, database: Database, names: list[str]) -> Loaded:
-        return Loaded(self.table.encode(database, names))
-
-
-class Unfolded(Lines):
-    """A shape with a whole basket in each row. `beside` are the columns that describe the basket."""
-
-    def _present(self, beside: list[str], baskets: Sequence[Sequence[tuple[str, ...]]], **roles: str) -> None:
-        self.beside = beside
-        self.roles = {role: name if name not in beside else f"{name} (listed)" for role, name in roles.items()}
-        rows = [row for row, basket in enumerate(baskets) for _ in basket]
-        columns = {name: [self.sample[name].cells[row] for row in rows] for name in beside}
-        for place, name in enumerate(self.roles.values()):
-            columns[name] = [entry[place] for basket in baskets for entry in basket]
-        self.sample = Sample.of(columns)
-
-    def _finish(self, database: Database, raw: str, entries: str, beside: dict[str, str]) -> Loaded:
-        """`entries` is a query for `record` and a column for each of the shape's roles."""
-        table = database.create(entries)
-        [records] = database.arrays(f"SELECT record::INTEGER FROM {table}")
-        cells = dict(zip(self.roles.values(), database.encode_table(table, list(self.roles)), strict=True))
-        for name, column in zip(beside, database.encode_table(raw, list(beside.values())), strict=True):
-            cells[name] = column.take(records)
-        database.drop(table)
-        database.drop(raw)
-        return Loaded(cells, records)
+_WEIGHTED = r"^(.*\S) *= *(\d+(?:\.\d+)?) *$"
 
 
 class Ragged(Unfolded):
-    """One basket a row, with an item in each field."""
+    """One basket a row, with an item in each field. Orange's `tea=3` gives a quantity."""
 
     shape = "baskets"
 
@@ -91,7 +44,15 @@ class Ragged(Unfolded):
         ]
         rows = table.layout.rows
         items = [[(cell,) for place, cell in enumerate(row) if cell and place not in self._skipped] for row in rows]
-        self._present(beside, items, item="item")
+        self._weighted = any(re.match(_WEIGHTED, cell) for basket in items for (cell,) in basket)
+        if not self._weighted:
+            self._present(beside, items, item="item")
+            return
+        entries = [
+            [match.groups() if (match := re.match(_WEIGHTED, cell)) else (cell, "1") for (cell,) in each]
+            for each in items
+        ]
+        self._present(beside, entries, item="item", quantity="quantity")
 
     def load(self, database: Database, names: list[str]) -> Loaded:
         lines = self.table.load(database, None)
@@ -107,8 +68,10 @@ class Ragged(Unfolded):
         picked = "".join(f", coalesce(cells[{place + 1}], '') AS c{place}" for place in places.values())
         raw = database.create(f"SELECT cells{picked} FROM (SELECT {fields} AS cells FROM {lines})")
         database.drop(lines)
+        weighted = f"""regexp_replace(item, '{_WEIGHTED}', '\\1') AS name,
+            coalesce(nullif(regexp_extract(item, '{_WEIGHTED}', 2), ''), '1') AS quantity"""
         entries = f"""
-            SELECT record, item
+            SELECT record, {weighted if self._weighted else "item"}
             FROM (SELECT rowid AS record, unnest(cells) AS item, unnest(range(len(cells))) AS place FROM {raw})
             WHERE trim(item) NOT IN ('', 'NaN', 'nan', 'NULL')
                 AND NOT list_contains({self._skipped}::BIGINT[], place)"""
@@ -132,9 +95,7 @@ class Listed(Unfolded):
         self._separator = "," if self._bracketed else list_separator(column)
         self._counted = all(re.match(COUNTED, cell) for cell in column.filled)
         baskets = [[self._entry(entry) for entry in self._split(cell)] for cell in column.cells]
-        # Money and counts beside a list belong to the whole basket, so no item can be given them.
-        amounts = {"quantity", "price", "value", "discount", "cost", "profit"}
-        beside = [each for each in table.names if each != name and not roles_named([each]) & amounts]
+        beside = [each for each in table.names if each != name]
         self._present(beside, baskets, item=name, **({"quantity": "quantity"} if self._counted else {}))
 
     @property
@@ -259,10 +220,13 @@ class Spmf(Unfolded):
         return loaded
 
 
-def find_shape(table: Table, options: ReadOptions) -> Lines:
+def find_shape(table: Table, options: ReadOptions) -> OrderLines:
     if table.layout.spmf:
         return Spmf(table)
     sample = Sample.of(table.sample())
+    if options.shape in (None, "baskets") and (grouped := find_groups(table, sample, options)):
+        check_widths(table)
+        return grouped
     listed = list_column(table, sample, options) if options.shape in (None, "baskets") else None
     shape = options.shape or ("baskets" if listed else guess_shape(table, sample, options))
     if shape == "baskets" and not listed:
@@ -270,4 +234,4 @@ def find_shape(table: Table, options: ReadOptions) -> Lines:
     check_widths(table)
     if listed:
         return Listed(table, sample, listed)
-    return Matrix(table, sample, options) if shape == "matrix" else Lines(table, sample)
+    return Matrix(table, sample, options) if shape == "matrix" else OrderLines(table, sample)

@@ -41,6 +41,8 @@ class Table:
         self.name = files[0].part.name
         self.layout = files[0].layout
         self.names = self.layout.names
+        # Columns that some of the files may lack, and that are empty there.
+        self.optional: set[str] = set()
         self.starts = np.zeros(1, np.int64)
         self._lines: dict[int, Int64s] = {}
 
@@ -100,7 +102,7 @@ class Table:
         if names is None:
             width, cells, dialect = 1, ["f0"], f"delim = '{_WHOLE_LINE}', quote = '', escape = ''"
         else:
-            width, cells = len(file.layout.names), [_field(file, name) for name in names]
+            width, cells = len(file.layout.names), [_field(file, name, self.optional) for name in names]
             dialect = f"delim = {literal(file.layout.delimiter)}, quote = '\"', escape = '\"'"
         paths = ", ".join(literal(self.files[number].part.path) for number in numbers)
         fields = ", ".join(f"f{place}: 'VARCHAR'" for place in range(width))
@@ -132,8 +134,10 @@ class Table:
         return self.files[self.file_of(records)[0]].part.place(int(self.line_of(records)[0]))
 
 
-def _field(file: File, name: str) -> str:
+def _field(file: File, name: str, optional: set[str]) -> str:
     if (place := file.place(name)) is None:
+        if name in optional:
+            return "''"
         raise InputError(f"{file.part.name} has no column {name!r}, which the first file has.")
     return f"f{place}"
 

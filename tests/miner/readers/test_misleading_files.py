@@ -44,13 +44,7 @@ def test_a_rare_discount_is_taken_off(load, nothing):
     assert baskets(load(text + f"31,tea,1,5,{nothing}\n31,mug,1,5,$2.00\n"))[-1] == {"tea": 5, "mug": 3}
 
 
-def test_an_orders_discount_is_pointed_out(load):
-    reading = load(table("order,item,qty,price,discount amount", "{order},{item},1,5,2"))
-    assert baskets(reading)[0] == {"tea": 5, "mug": 5}
-    assert noted(reading, "discount amount is not taken off")
-
-
-@pytest.mark.parametrize("price", ["Sold For", "unit_price_cents", "Order Lines/Unit Price", "product sales"])
+@pytest.mark.parametrize("price", ["Sold For", "Order Lines/Unit Price", "product sales"])
 def test_other_names_for_money(load, price):
     assert baskets(load(f"order,item,qty,{price}\n1,tea,1,300\n")) == [{"tea": 300}]
 
@@ -172,11 +166,4 @@ def test_a_discount_on_orders_of_one_line(load):
 def test_a_discount_that_first_comes_late_is_judged_there(load, nothing):
     text = table("order,item,price,discount amount", "{order},{item},5," + nothing, count=600)
     assert baskets(load(text + "601,tea,5,1\n601,mug,5,2\n"))[-1] == {"tea": 4, "mug": 3}
-    whole_order = load(text + "601,tea,5,2\n601,mug,5,2\n")
-    assert baskets(whole_order)[-1] == {"tea": 5, "mug": 5}
-    assert noted(whole_order, "discount amount is not taken off")
-
-
-def test_an_unused_discount_column_does_not_hide_the_note_on_another(load):
-    text = table("order,item,price,discount amount,line discount", "{order},{item},5,2,", count=600)
-    assert noted(load(text), "discount amount is not taken off")
+    assert baskets(load(text + "601,tea,5,6\n601,mug,5,6\n"))[-1] == {"tea": 2, "mug": 2}

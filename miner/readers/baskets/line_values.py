@@ -1,0 +1,92 @@
+"""Checks on a guessed price: whether it is for one unit, and whether the file's own line totals agree with it."""
+
+import re
+
+import numpy as np
+
+from miner.data.baskets import Int32s
+from miner.data.ledger import Measure
+from miner.messages import Message, Option
+from miner.readers.baskets.amounts import floats, read_check
+from miner.readers.baskets.arrays import starts_of_runs
+from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.losses import FEW_PERCENT
+from miner.readers.errors import Question
+from miner.readers.mapping.vocabulary import plain
+
+COMPARED_LINES = 30_000
+_ENOUGH_LINES = 5
+# How far an item's price may move, as a logarithm, and still count as its usual price.
+_REPRICING = 0.25
+_MOST_TAX = 0.3
+
+
+def judge_price(lines: Lines, price: Measure, units: Measure, items: Int32s) -> bool:
+    """Whether the "price" is the value of the whole line. If it is, the mapping is changed to say so."""
+    name, guessed = lines.mapping.price or "", lines.doubts.guessed
+    if name in lines.lookups.by_column or (lines.profile and "price" not in guessed and not lines.given.price):
+        return False
+    as_unit, as_total, compared = _count_readings(lines, price, units, items)
+    is_clear = as_total > 3 * as_unit and 2 * as_total >= compared
+    is_mixed = min(as_unit, as_total) >= max(_ENOUGH_LINES, compared / 4) and as_unit + as_total >= 0.8 * compared
+    if not (is_clear or is_mixed):
+        return False
+    finding = f"{name} grows with the quantity, so it looks like the value of the whole line"
+    if not guessed >= {"price", "value"}:
+        if is_clear:
+            text = "{finding}. It is multiplied by the quantity all the same; if it is a total, set {option}."
+            lines.notes.append(Message("price_like_total", text, Option("value", name), finding=finding))
+        return False
+    if is_mixed or re.search("unit|each|einzel", plain(name)):
+        text = "{column} grows with the quantity on {count:,} of {compared:,} lines. What is it the price of?"
+        question = Message("unit_or_line", text, column=name, count=as_total, compared=compared)
+        raise Question("value", question, {name: "The whole line", "": "One unit"})
+    text = "{finding}, and is read as that. If it is the price of one unit, set {option}."
+    lines.notes.append(Message("price_is_total", text, Option("price", name), finding=finding))
+    lines.decide(price="", value=name)
+    return True
+
+
+def _count_readings(lines: Lines, price: Measure, units: Measure, items: Int32s) -> tuple[int, int, int]:
+    """Of the lines with more of an item than its least purchase: those at its price, those at a multiple, and all."""
+    some = np.flatnonzero(lines.audit.kept & (price.values > 0) & (units.values > 0))[:COMPARED_LINES]
+    some = some[np.lexsort((price.values[some], units.values[some], items[some]))]
+    if not len(some):
+        return 0, 0, 0
+    prices, counts = np.log(price.values[some]), np.log(units.values[some])
+    starts = starts_of_runs(items[some])
+    firsts, item = np.flatnonzero(starts), np.cumsum(starts) - 1
+    growth = counts - counts[firsts][item]
+    median = firsts + np.bincount(item[growth == 0]) // 2
+    larger = growth >= np.log(1.5)
+    rise, growth = (prices - prices[median][item])[larger], growth[larger]
+    # A few lines say nothing unless they fit exactly.
+    leeway = np.minimum(_REPRICING, growth / 2) if len(rise) >= _ENOUGH_LINES else 0.005
+    return int((np.abs(rise) < leeway).sum()), int((np.abs(rise - growth) < leeway).sum()), len(rise)
+
+
+def judge_total(lines: Lines, money: Measure, units: Measure) -> bool:
+    """Whether a column of line totals is the better value. If it is, the mapping is changed to say so."""
+    mapping = lines.mapping
+    is_before_discounts = mapping.price or re.search("sub|gross|brutto", plain(mapping.value or ""))
+    if not (lines.doubts.totals and is_before_discounts):
+        return False
+    name = lines.doubts.totals[0]
+    total, sales = read_check(lines, name), lines.sold & (units.values > 0) & (money.values > 0)
+    if not sales.any() or ((total.blank | total.unreadable) & lines.sold).any():
+        return False
+    ours, theirs = floats(money)[sales], floats(total.measure)[sales]
+    excess = np.where(np.abs(theirs - ours) > 0.0051 * (floats(units)[sales] + 1), theirs - ours, 0)
+    # Equal on some lines and lower on the rest: a discount that has no column. A higher total holds tax.
+    if excess.max() == 0 > excess.min() and theirs.min() >= 0:
+        text = "{column} is lower than {other} on some lines, and is read as their value. If it is not, set {option}."
+        other = f"{mapping.price} times the quantity" if mapping.price else mapping.value
+        lines.notes.append(Message("total_is_lower", text, Option("value", mapping.value), column=name, other=other))
+        lines.decide(price="", value=name, discount="", discount_as=None, order_discount="")
+        return True
+    if not -FEW_PERCENT <= excess.sum() / ours.sum() <= _MOST_TAX and not mapping.order_discount:
+        text = "The lines' money can be read in two ways. Which is it?"
+        first = f"{mapping.price} times the quantity" if mapping.price else mapping.value
+        choices = {mapping.value: f"{first}: {ours.sum():,.2f}", name: f"{name}: {theirs.sum():,.2f}"}
+        raise Question("value", Message("two_values", text), choices)
+    return False

@@ -1,0 +1,35 @@
+"""A guessed column that leaves out much of the file is a question for the user."""
+
+import numpy as np
+
+from miner.data.ledger import Measure
+from miner.messages import Message
+from miner.readers.baskets.lines import NO_ITEM, NO_ORDER, Lines
+from miner.readers.errors import Question
+
+FEW_PERCENT = 0.03
+
+
+def ask_about_losses(lines: Lines, measures: dict[str, Measure]) -> None:
+    mapping, (measure, (values, _)) = lines.mapping, next(iter(measures.items()))
+    for role, reason, names in (("order", NO_ORDER, mapping.order or ()), ("item", NO_ITEM, (mapping.item,))):
+        lost = lines.audit.left_out(reason)
+        if role not in lines.doubts.guessed or len(names) != 1 or not lost.any():
+            continue
+        if lines.given.skip_unreadable and not lines.doubts.rivals[role]:
+            continue
+        # A row with neither an item nor an amount is a remark.
+        lost &= (values != 0) | (role == "order")
+        counted, sizes = lines.audit.kept | lost, np.abs(values)
+        shares = {
+            "lines": lost.sum() / max(counted.sum(), 1),
+            measure: sizes[lost].sum() / max(sizes[counted].sum(), 1),
+        }
+        if shares[of := max(shares, key=shares.__getitem__)] > FEW_PERCENT:
+            text = "{column} is empty for {share:.0%} of the {of}, first at {place}. Which column holds the {role}?"
+            place = lines.audit.place(int(lost.argmax()))
+            question = Message(
+                "many_left_out", text, column=names[0], share=float(shares[of]), of=of, place=place, role=role
+            )
+            rivals = {name: name for name in lines.doubts.rivals[role]}
+            raise Question(role, question, {**rivals, names[0]: f"{names[0]}, leaving those lines out"})
