@@ -38,9 +38,12 @@ class Evidence:
         else:
             counted = self._count_all(rows, window.view(), covered)
 
-        lift = lifts(rows, counted.baskets, window.by_item.counts, window.size)
+        statistics = {
+            "lift": lifts(rows, counted.baskets, window.by_item.counts, window.size),
+            "largest_order_share": counted.largest / rows.utilities,
+        }
         self.ranking = Ranking(
-            rows.starts, rows.items, counted.parts, rows.utilities, counted.baskets, counted.largest, lift, previous
+            rows.starts, rows.items, counted.parts, rows.utilities, counted.baskets, previous, statistics
         )
         self.covered, self._covered_by_basket, self._counted = int(covered.sum()), covered, counted
 

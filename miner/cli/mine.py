@@ -157,7 +157,7 @@ def _print(results: Iterator["WindowResult"], query: Query, args: Namespace) -> 
     elif args.format == "csv":
         from miner.output.csv import csv_lines
 
-        for lines in csv_lines(result.to_dict() for result in results):
+        for lines in csv_lines((result.to_dict() for result in results), query):
             write(lines.encode())
     else:
         from miner.output.report import report

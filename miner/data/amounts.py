@@ -1,14 +1,23 @@
 """Whole units at a decimal scale, turned into the numbers that users see, without rounding."""
 
-from decimal import Decimal
+from collections.abc import Iterable
+from decimal import Context, Decimal
+from itertools import repeat
 
 import orjson
 
 Amount = int | Decimal
 
+# Arithmetic that neither rounds nor follows the caller's decimal context.
+EVERY_DIGIT = Context(prec=100)
+
 
 def amount(units: int, scale: int) -> Amount:
-    return Decimal(f"{units}e-{scale}") if scale else int(units)
+    return amounts([int(units)], scale)[0]
+
+
+def amounts(units: Iterable[int], scale: int) -> list[Amount]:
+    return list(map(EVERY_DIGIT.multiply, units, repeat(Decimal(f"1e-{scale}"))) if scale else units)
 
 
 def to_json(value: object) -> bytes:

@@ -3,7 +3,7 @@
 import warnings
 from array import array
 from contextlib import suppress
-from decimal import Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from miner.data.amounts import EVERY_DIGIT
 from miner.data.baskets import Int64s
 from miner.errors import InputError
 
@@ -20,10 +21,9 @@ MAX_PLACES = 18
 MAX_UNITS = 4 * 10**18
 
 # Below this, a float in millionths is a whole number that float64 holds with digits to spare.
-QUICK_FLOATS = 1e9
+_QUICK_FLOATS = 1e9
 # 0.1 * 3 differs from 0.3 by less than this share of itself, which is not worth a warning.
 _FLOAT_NOISE = 1e-15
-_EVERY_DIGIT = Context(prec=100)
 
 
 class RoundingWarning(UserWarning):
@@ -77,13 +77,13 @@ def to_units(values: list[Any]) -> Units:
     elif all(issubclass(kind, float | Integral) for kind in kinds):
         with suppress(OverflowError):
             floats = np.frombuffer(array("d", values))
-            if np.abs(floats).max() < QUICK_FLOATS:  # false for NaN too
-                return float_units(floats)
+            if np.abs(floats).max() < _QUICK_FLOATS:  # false for NaN too
+                return _from_floats(floats)
     return _from_any(values)
 
 
-def float_units(floats: NDArray[np.float64]) -> Units:
-    """For values below QUICK_FLOATS."""
+def _from_floats(floats: NDArray[np.float64]) -> Units:
+    """For values below _QUICK_FLOATS."""
     units = floats.astype(np.int64)
     if np.array_equal(units, floats):
         return Units(units, 0)
@@ -102,7 +102,7 @@ def float_units(floats: NDArray[np.float64]) -> Units:
 
 def _from_decimals(values: list[Decimal]) -> Units:
     """For amounts written with few places. Anything else raises, and is left to `_from_any`."""
-    with localcontext(_EVERY_DIGIT):
+    with localcontext(EVERY_DIGIT):
         # A sum has the places of its finest term.
         scale = -int(sum(values, Decimal(0)).as_tuple().exponent)
         if not 0 <= scale <= FLOAT_PLACES:
@@ -123,7 +123,7 @@ def _from_any(values: list[Any]) -> Units:
                 raise BadEntry(line, f"is {value!r:.60}, {error}") from None
         raise
     scale = max(_places(number) for number, _ in exact.values())
-    units = {value: int(number.scaleb(scale, _EVERY_DIGIT)) for value, (number, _) in exact.items()}
+    units = {value: int(number.scaleb(scale, EVERY_DIGIT)) for value, (number, _) in exact.items()}
     if max(map(abs, units.values())) >= MAX_UNITS:
         raise _overflow(scale)
     lossy = {value for value, (_, lost) in exact.items() if lost}
@@ -136,7 +136,7 @@ def _exact(value: Any) -> tuple[Decimal, bool]:
     if isinstance(value, Integral | np.bool_):
         number = Decimal(int(value))
     elif isinstance(value, Fraction):
-        number = _EVERY_DIGIT.divide(value.numerator, value.denominator)
+        number = EVERY_DIGIT.divide(value.numerator, value.denominator)
     elif isinstance(value, Decimal | Real):
         number = Decimal(str(value))  # as it prints, so that a 32-bit 19.99 is 19.99
     else:
@@ -146,12 +146,12 @@ def _exact(value: Any) -> tuple[Decimal, bool]:
     if number.copy_abs() >= MAX_UNITS:
         raise ValueError("which is too large to add up exactly")
     if not isinstance(value, Decimal):
-        kept = number.quantize(Decimal(f"1e-{FLOAT_PLACES}"), context=_EVERY_DIGIT)
+        kept = number.quantize(Decimal(f"1e-{FLOAT_PLACES}"), context=EVERY_DIGIT)
         return kept, abs(float(kept - number)) > abs(float(number)) * _FLOAT_NOISE
-    if number != number.quantize(Decimal(f"1e-{MAX_PLACES}"), context=_EVERY_DIGIT):
+    if number != number.quantize(Decimal(f"1e-{MAX_PLACES}"), context=EVERY_DIGIT):
         raise ValueError(f"which has over {MAX_PLACES} decimal places; round it")
     return number, False
 
 
 def _places(number: Decimal) -> int:
-    return max(-int(number.normalize(_EVERY_DIGIT).as_tuple().exponent), 0)
+    return max(-int(number.normalize(EVERY_DIGIT).as_tuple().exponent), 0)

@@ -21,6 +21,7 @@ from miner.mining.budget import Budget
 from miner.mining.schedule import Schedule
 from miner.mining.threads import Crew
 from miner.query import MAX_ROWS, Query
+from miner.results.columns import column_names
 from miner.results.window import Effort, Ranking, WindowResult
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Driver:
         self._engine_type, self._takes_losses = info.load(), info.takes_losses
         warm_up(query.engine)
         self.query, self.catalog, self.scale = query, catalog, scale
-        self.budget = Budget(query)
+        self.budget, self._columns = Budget(query), column_names(query)
         self._window = Window(query.window, catalog)
         self._evidence = Evidence(Crew(query.threads))
         self._engine: Engine | None = None
@@ -96,6 +97,7 @@ class Driver:
             total=amount(window.total, self.scale),
             catalog=self.catalog,
             scale=self.scale,
+            columns=self._columns,
         )
         try:
             with self.budget:

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
-_WINDOW = ("window", "start", "end")
-_EVIDENCE = ("utility", "baskets", "share", "lift", "largest_order_share", "change", "previous_rank")
-_CONTEXT = ("baskets", "total", "threshold", "partial", "complete")
-_ROW = ("rank", "items", "names", *_EVIDENCE, "parts")
-COLUMNS = (*_WINDOW, *_ROW, "window_baskets", "window_total", "threshold", "partial", "complete", "note")
-HEADER = ",".join(COLUMNS) + "\r\n"
+from miner.data.amounts import EVERY_DIGIT
+from miner.query import Query
+from miner.results.columns import column_names
+
+_BEFORE = ("window", "start", "end")
+# Heading -> the window's field.
+_AFTER = {"window_baskets": "baskets", "window_total": "total"} | {
+    name: name for name in ("threshold", "partial", "complete", "note")
+}
 
 _FORMULA = r"(?=[\s\"]*[=+\-@＝＋－＠])"
 _AT_START = re.compile(_FORMULA)
@@ -25,28 +29,33 @@ def safe_cell(text: str) -> str:
     return f"'{text}" if _AT_START.match(text) else text
 
 
-def window_lines(window: Mapping[str, Any]) -> str:
+def header(query: Query | None = None) -> str:
+    return ",".join([*_BEFORE, *column_names(query), *_AFTER]) + "\r\n"
+
+
+def window_lines(window: Mapping[str, Any], query: Query | None = None) -> str:
     """The lines of one window. A window with no itemsets has one line, with no rank, so that it is not missed."""
     # Most of a line is the same for the whole window, and `csv.writer` would format and scan it again for each row.
-    before = _figures(window, _WINDOW)
-    after = f"{_figures(window, _CONTEXT)},{_text([window['note'] or ''])}"
-    rows = [
-        f"{rank},{_text(row['items'])},{_text(row.get('names', ()))},{_figures(row, _EVIDENCE)},"
-        + _text(map(str, row["parts"]))
-        for rank, row in enumerate(window["itemsets"], 1)
-    ]
-    return "".join([f"{before},{row},{after}\r\n" for row in rows or ["," * (len(_ROW) - 1)]])
+    before, after = (",".join([_cell(window[name]) for name in names]) for names in (_BEFORE, _AFTER.values()))
+    _, *names = column_names(query)
+    rows = [",".join([str(rank), *map(_cell, map(row.get, names))]) for rank, row in enumerate(window["itemsets"], 1)]
+    return "".join([f"{before},{row},{after}\r\n" for row in rows or ["," * len(names)]])
 
 
-def csv_lines(windows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    yield HEADER
-    yield from map(window_lines, windows)
+def csv_lines(windows: Iterable[Mapping[str, Any]], query: Query | None = None) -> Iterator[str]:
+    yield header(query)
+    for window in windows:
+        yield window_lines(window, query)
 
 
-def _figures(source: Mapping[str, Any], keys: tuple[str, ...]) -> str:
-    return ",".join(["" if (figure := source[key]) is None else str(figure) for key in keys])
-
-
-def _text(pieces: Iterable[str]) -> str:
-    text = safe_cell(" + ".join(pieces))
+def _cell(value: Any) -> str:
+    if not isinstance(value, str | list):
+        return _plain(value)
+    text = safe_cell(value if isinstance(value, str) else " + ".join(map(_plain, value)))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, Decimal):
+        return f"{value.normalize(EVERY_DIGIT):f}"
+    return "" if value is None else str(value).removesuffix(".0" if isinstance(value, float) else "")

@@ -9,7 +9,8 @@ from miner.data.amounts import to_json
 from miner.data.catalog import Catalog
 from miner.output import figures, limits, words
 from miner.query import Query
-from miner.results.display import count
+from miner.results.columns import ResultColumn, column_names, figure_columns
+from miner.results.display import count, figure, movement
 
 Window = Mapping[str, Any]
 
@@ -31,7 +32,7 @@ def report(windows: Iterable[Window], query: Query, title: str, measure: str | N
         charted.add(figures.summarize(window))
         tabled.add(abridged(window))
     measure = measure or query.measure or "utility"
-    rest = contents(charted.taken(), tabled.taken(), charted.seen, measure)
+    rest = contents(charted.taken(), tabled.taken(), charted.seen, measure, query)
     return "".join([opening(charted.seen, query, title, measure), *rest])
 
 
@@ -55,12 +56,14 @@ def opening(
     ) + (warning and f'<p class="warning">{escape(warning)}</p>')
 
 
-def contents(charted: Sequence[figures.Summary], tabled: Sequence[Window], windows: int, measure: str) -> Iterator[str]:
+def contents(
+    charted: Sequence[figures.Summary], tabled: Sequence[Window], windows: int, measure: str, query: Query
+) -> Iterator[str]:
     """The rest of the page, from the summaries to chart and the `abridged` windows to list, out of `windows` in all."""
     if not tabled:
         yield "<section><p>No window has been mined.</p></section></body></html>\n"
         return
-    yield f"<section><h2>Last window: {_heading(tabled[-1])}</h2>{_table(tabled[-1], measure)}</section>"
+    yield f"<section><h2>Last window: {_heading(tabled[-1])}</h2>{_table(tabled[-1], measure, query)}</section>"
     if windows > 1:
         sampled = _sampled(len(charted), windows)
         yield _chart("Rank of the leading bundles", sampled, figures.evolution(charted, "rank", measure), "tall")
@@ -69,7 +72,7 @@ def contents(charted: Sequence[figures.Summary], tabled: Sequence[Window], windo
         yield _chart("The engine's work", sampled, figures.tree_size(charted))
         yield f"<section><h2>Earlier windows</h2><p>{_sampled(len(tabled) - 1, windows - 1)}</p>"
         for window in reversed(tabled[:-1]):
-            yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure)}</details>"
+            yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure, query)}</details>"
         yield "</section>"
         yield f"<script>{(files(__package__) / 'plotly' / 'plotly-basic.min.js').read_text('utf-8')}</script>"
         yield f"<script>{_DRAW}</script>"
@@ -103,9 +106,9 @@ def _sampled(shown: int, windows: int) -> str:
     return f"{shown:,} of {windows:,} windows, evenly spaced. The CSV and JSON Lines exports have them all."
 
 
-def _chart(title: str, remark: str, figure: figures.Figure, shape: str = "") -> str:
+def _chart(title: str, remark: str, chart: figures.Figure, shape: str = "") -> str:
     # Without a "<", no label can end the script element.
-    data = to_json(figure).decode().replace("<", "\\u003c")
+    data = to_json(chart).decode().replace("<", "\\u003c")
     return (
         f'<section><h2>{title}</h2><p>{remark}</p><div class="chart {shape}"></div>'
         f'<script type="application/json" data-figure>{data}</script></section>'
@@ -118,12 +121,14 @@ def _heading(window: Window) -> str:
     return f"{figures.period(window)} <small>{', '.join(facts)}</small>"
 
 
-def _table(window: Window, measure: str) -> str:
+def _table(window: Window, measure: str, query: Query) -> str:
     rows = window["itemsets"]
     if not rows:
         return f"<p>{escape(window['note'] or 'No itemset qualifies.')}</p>"
-    headings = ("#", "Bundle", measure[:1].upper() + measure[1:], "Share", "Baskets", "Lift", "Top order", "Change")
-    body = "".join(_row("td", _cells(rank, row)) for rank, row in enumerate(rows, 1))
+    columns = figure_columns(column_names(query))
+    titles = [measure[:1].upper() + measure[1:] if each.name == "utility" else str(each.heading) for each in columns]
+    headings = ("#", "Bundle", *titles, "Change")
+    body = "".join(_row("td", _cells(rank, row, columns)) for rank, row in enumerate(rows, 1))
     remarks = [f"The first {len(rows)} of {window['rows']:,} rows."] * (len(rows) < window["rows"])
     if window["threshold"]:
         remarks.append(f"Needed to enter: {words.money(window['threshold'])}.")
@@ -135,18 +140,9 @@ def _table(window: Window, measure: str) -> str:
     )
 
 
-def _cells(rank: int, row: Window) -> tuple[str, ...]:
-    moved = f" {abs(rank - row['previous_rank'])}" if row["change"] in ("up", "down") else ""
-    return (
-        str(rank),
-        words.listed(row.get("names") or row["items"]),
-        words.money(row["utility"]),
-        words.percent(row["share"]),
-        f"{row['baskets']:,}",
-        words.lift(row["lift"] if len(row["items"]) > 1 else None),
-        words.percent(row["largest_order_share"]),
-        row["change"] + moved,
-    )
+def _cells(rank: int, row: Window, columns: list[ResultColumn]) -> tuple[str, ...]:
+    cells = [figure(column, row, words.money) or "–" for column in columns]
+    return (str(rank), words.listed(row.get("names") or row["items"]), *cells, movement(rank, row))
 
 
 def _row(tag: str, cells: Iterable[str]) -> str:

@@ -1,17 +1,16 @@
 """One window in words and short cells, for a terminal or a notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from miner.data.amounts import Amount
-from miner.results.rows import Itemset
+from miner.results.columns import Kind, ResultColumn, figure_columns
 
 if TYPE_CHECKING:
     from miner.results.window import WindowResult
 
-HEADINGS = ("#", "Utility", "Share", "Baskets", "Lift", "Top order", "Change", "Items")
 NOTEBOOK_ROWS = 100
 
 
@@ -44,18 +43,36 @@ def remark(result: "WindowResult") -> str:
     return " ".join([*facts, result.note] if result.note else facts)
 
 
-def cells(itemset: Itemset) -> tuple[str, ...]:
-    share, lift, change = itemset.share, itemset.lift, itemset.change
-    return (
-        str(itemset.rank),
-        number(itemset.utility),
-        "" if share is None else f"{share:.1%}",
-        f"{itemset.baskets:,}",
-        "" if len(itemset.items) == 1 else ratio(lift),
-        f"{itemset.largest_order_share:.0%}",
-        f"{change} {abs(itemset.rank - (itemset.previous_rank or 0))}" if change in ("up", "down") else change,
-        " + ".join(map(labelled, itemset.items, itemset.names)),
-    )
+_FORMS: dict[Kind, Callable[[Any], str]] = {
+    "share": "{:.1%}".format,
+    "ratio": ratio,
+    "number": "{:,.1f}".format,
+    "flag": lambda flag: "yes" if flag else "no",
+    "word": str,
+}
+
+
+def figure(column: ResultColumn, row: Mapping[str, Any], money: Callable[[Any], str] = number) -> str:
+    """A row's cell. It is empty if the row lacks the column, and for a ratio, if it has one item to compare."""
+    value = row.get(column.name)
+    if value is None or (column.kind == "ratio" and len(row["items"]) == 1):
+        return ""
+    return _FORMS.get(column.kind, money)(value)
+
+
+def movement(rank: int, row: Mapping[str, Any]) -> str:
+    change = row["change"]
+    return f"{change} {abs(rank - row['previous_rank'])}" if change in ("up", "down") else change
+
+
+def _table(result: "WindowResult", most: int) -> list[tuple[str, ...]]:
+    """The headings, then the cells of the first rows."""
+    columns = figure_columns(result.columns)
+    table = [("#", *(str(column.heading) for column in columns), "Change", "Items")]
+    for rank, row in enumerate(result.outline(most)["itemsets"], 1):
+        items = " + ".join(map(labelled, row["items"], row.get("names", row["items"])))
+        table.append((str(rank), *(figure(column, row) for column in columns), movement(rank, row), items))
+    return table
 
 
 def labelled(label: str, name: str) -> str:
@@ -71,13 +88,15 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
 
 
 def window_lines(result: "WindowResult") -> list[str]:
-    table = aligned([HEADINGS, *map(cells, result.itemsets)], ">>>>>><<") if result.itemsets else []
-    return [title(result), *table, remark(result)]
+    table = _table(result, len(result.rows))
+    lines = aligned(table, "<<".rjust(len(table[0]), ">")) if len(result.rows) else []
+    return [title(result), *lines, remark(result)]
 
 
 def window_html(result: "WindowResult") -> str:
-    rows = [_html_row("td", cells(itemset)) for itemset in result.itemsets[:NOTEBOOK_ROWS]]
-    table = f"<table><thead>{_html_row('th', HEADINGS)}</thead><tbody>{''.join(rows)}</tbody></table>" if rows else ""
+    headings, *cells = _table(result, NOTEBOOK_ROWS)
+    rows = [_html_row("td", each) for each in cells]
+    table = f"<table><thead>{_html_row('th', headings)}</thead><tbody>{''.join(rows)}</tbody></table>" if rows else ""
     more = f"The first {NOTEBOOK_ROWS} of {len(result.rows):,} rows. " if len(result.rows) > NOTEBOOK_ROWS else ""
     # The classes stop a notebook from typesetting the text between two dollar signs as mathematics.
     return (

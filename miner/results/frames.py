@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.data.baskets import Int64s
 from miner.errors import QueryError
+from miner.results.columns import COLUMNS
+from miner.results.rows import Rows
 
 if TYPE_CHECKING:
     from miner.results.window import WindowResult
@@ -32,11 +33,7 @@ def to_frame(results: "Iterable[WindowResult]", library: Library) -> Any:
 
 
 def _columns(result: "WindowResult") -> dict[str, Any]:
-    rows, ranking = result.rows, result.ranking
-    size = len(rows)
-
-    def amounts(units: Int64s) -> NDArray[Any]:
-        return units / float(10**result.scale) if result.scale else units
+    size = len(result.rows)
 
     def moments(moment: Any) -> NDArray[np.datetime64]:
         on_the_clock = moment.replace(tzinfo=None) if hasattr(moment, "tzinfo") else moment
@@ -47,18 +44,19 @@ def _columns(result: "WindowResult") -> dict[str, Any]:
         "start": moments(result.start),
         "end": moments(result.end),
         "partial": np.full(size, result.partial),
-        "rank": np.arange(1, size + 1),
-        "items": rows.items,
-        "names": rows.names,
-        "utility": amounts(ranking.utilities),
-        "baskets": ranking.baskets,
-        "parts": rows.split(amounts(ranking.parts).tolist()),
-        "share": rows.shares,
-        "lift": rows.lifts,
-        "largest_order_share": rows.largest_order_shares,
-        "change": rows.changes,
-        "previous_rank": ranking.previous.astype(np.int64),
-    }
+    } | {name: _column(result.rows, name) for name in result.columns}
+
+
+def _column(rows: Rows, name: str) -> Any:
+    kind, array = COLUMNS[name].kind, rows.array(name)
+    if kind in ("labels", "word"):
+        return rows.values(name)
+    if array is None:
+        # Joined to another window's array, booleans take its type.
+        array = np.full(len(rows), np.nan) if len(rows) else np.zeros(0, bool)
+    if kind in ("amount", "amounts") and rows.scale:
+        array = array / 10.0**rows.scale
+    return rows.split(tuple(array.tolist())) if kind == "amounts" else array
 
 
 def _join(parts: list[Any]) -> Any:

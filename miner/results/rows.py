@@ -1,19 +1,21 @@
 """The rows of one answer: as arrays, and as Python values made a column at a time."""
 
-from decimal import Context, Decimal
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.data.amounts import Amount
+from miner.data.amounts import Amount, amounts
 from miner.data.baskets import Int32s, Int64s
 from miner.data.catalog import Catalog
+from miner.results.columns import COLUMNS
 
-_CHANGES = np.array(["up", "same", "down", "new"], object)
-_EVERY_DIGIT = Context(prec=40)
+# A float prints back exactly as any decimal of up to 15 digits.
+_FLOAT_EXACT = 10**15
+# Rounding multiplies first, and a long itemset's lift can be close to the largest float.
+_MOST_ROUNDED = 1e12
 
 
 class Ranking(NamedTuple):
@@ -24,91 +26,94 @@ class Ranking(NamedTuple):
     parts: Int64s
     utilities: Int64s
     baskets: Int64s
-    largest: Int64s  # what the row's best basket gives
-    lifts: NDArray[np.float64]
     previous: Int64s  # the row's rank in the last window, or 0
+    statistics: Mapping[str, NDArray[Any]]  # by name in `COLUMNS`, then by row
 
     @classmethod
     def empty(cls) -> "Ranking":
         none = np.zeros(0, np.int64)
-        return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), none, none, none, none, np.zeros(0), none)
+        return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), none, none, none, none, {})
 
     def head(self, count: int) -> "Ranking":
         starts = self.starts[: count + 1]
-        by_row: list[Any] = [column[:count] for column in self[3:]]
-        return Ranking(starts, self.items[: starts[-1]], self.parts[: starts[-1]], *by_row)
+        by_row = self.utilities[:count], self.baskets[:count], self.previous[:count]
+        statistics = {name: array[:count] for name, array in self.statistics.items()}
+        return Ranking(starts, self.items[: starts[-1]], self.parts[: starts[-1]], *by_row, statistics)
 
 
 class Rows:
     """A ranking's columns. Each is made when it is first read, because most callers read two or three."""
 
-    def __init__(self, ranking: Ranking, catalog: Catalog, scale: int, total: Amount) -> None:
-        self.ranking = ranking
-        self.catalog = catalog
-        self.scale = scale
+    def __init__(self, ranking: Ranking, catalog: Catalog, scale: int, total: Amount, names: tuple[str, ...]) -> None:
+        self.ranking, self.catalog, self.scale, self.names = ranking, catalog, scale, names
         self.total_units = float(total) * 10**scale if total > 0 else np.nan  # NaN where shares mean nothing
+        self._values: dict[str, list[Any]] = {}
 
     def __len__(self) -> int:
         return len(self.ranking.utilities)
 
-    @cached_property
-    def items(self) -> list[tuple[str, ...]]:
-        return self.split(_texts(self.catalog.labels, self.ranking.items))
+    def array(self, name: str) -> Any:
+        """A column as its kind describes it, or None if it was not computed."""
+        column = COLUMNS[name]
+        array = column.source(self) if column.source else self.ranking.statistics.get(name)
+        if array is not None and column.kind in ("share", "ratio", "number"):
+            return np.where(array < _MOST_ROUNDED, np.minimum(array, _MOST_ROUNDED).round(column.places), array)
+        return array
 
-    @cached_property
-    def names(self) -> list[tuple[str, ...]]:
-        return self.split(_texts(self.catalog.names, self.ranking.items)) if self.catalog.names else self.items
+    def values(self, name: str) -> list[Any]:
+        """A Python value for each row, with None where there is none."""
+        if name not in self._values:
+            self._values[name] = self._listed(name, tuple)
+        return self._values[name]
 
-    @cached_property
-    def utilities(self) -> list[Amount]:
-        return self._amounts(self.ranking.utilities)
+    def records(self, names: Iterable[str], for_json: bool = False) -> list[dict[str, Any]]:
+        """A dictionary for each row. For JSON, amounts are floats where that loses no digit, which is far quicker."""
+        columns = {name: self._listed(name, list, for_json) for name in names}
+        return list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
 
-    @cached_property
-    def parts(self) -> list[tuple[Amount, ...]]:
-        return self.split(self._amounts(self.ranking.parts))
+    def texts(self, by_item: list[str]) -> list[str]:
+        return [by_item[item] for item in self.ranking.items.tolist()]
 
-    @cached_property
-    def shares(self) -> NDArray[np.float64]:
-        return (self.ranking.utilities / self.total_units).round(8)
-
-    @cached_property
-    def lifts(self) -> NDArray[np.float64]:
-        # Rounding multiplies first, and a long itemset's lift can be close to the largest float.
-        lifts = self.ranking.lifts
-        return np.where(lifts < 1e12, np.minimum(lifts, 1e12).round(4), lifts)
-
-    @cached_property
-    def largest_order_shares(self) -> NDArray[np.float64]:
-        return (self.ranking.largest / self.ranking.utilities).round(4)
-
-    @cached_property
-    def changes(self) -> list[str]:
-        previous = self.ranking.previous
-        return _CHANGES[np.where(previous, np.sign(np.arange(1, len(self) + 1) - previous) + 1, 3)].tolist()
-
-    def split(self, flat: list[Any]) -> list[tuple[Any, ...]]:
-        """One value for each item of each row, as a tuple for each row."""
+    def split(self, flat: Any) -> list[Any]:
+        """One value for each item of each row, as a slice for each row."""
         starts = self.ranking.starts.tolist()
-        return list(map(tuple(flat).__getitem__, map(slice, starts, starts[1:])))
+        return list(map(flat.__getitem__, map(slice, starts, starts[1:])))
 
-    def _amounts(self, units: Int64s) -> list[Any]:
-        if not self.scale:
-            return units.tolist()
-        return list(map(_EVERY_DIGIT.multiply, units.tolist(), repeat(Decimal(f"1e-{self.scale}"))))
-
-
-def _texts(texts: list[str], items: Int32s) -> list[str]:
-    return [texts[item] for item in items.tolist()]
+    def _listed(self, name: str, group: type, floats: bool = False) -> list[Any]:
+        kind, array = COLUMNS[name].kind, self.array(name)
+        if array is None:
+            return [None] * len(self)
+        if kind == "labels":
+            flat = array
+        elif kind in ("amount", "amounts") and self.scale:
+            fits = floats and np.abs(array).max(initial=0) < _FLOAT_EXACT
+            flat = (array / 10.0**self.scale).tolist() if fits else amounts(array.tolist(), self.scale)
+        elif kind == "rank":
+            flat = [rank or None for rank in array.tolist()]
+        else:
+            flat = [value if value == value else None for value in array.tolist()]
+        return self.split(group(flat)) if kind in ("labels", "amounts") else flat
 
 
 class Itemset:
-    """One row of an answer, with its evidence. Amounts are exact: int for whole-number data, else Decimal."""
+    """One row of an answer, with an attribute for each column. Amounts are int for whole-number data, else Decimal.
+
+    A column that only some queries have is None in the others.
+    """
 
     __slots__ = ("_row", "_rows")
-    FIELDS = (
-        *("rank", "items", "names", "utility", "baskets", "parts"),
-        *("share", "lift", "largest_order_share", "change", "previous_rank"),
-    )
+
+    rank: int
+    items: tuple[str, ...]
+    names: tuple[str, ...]
+    utility: Amount
+    baskets: int
+    parts: tuple[Amount, ...]
+    share: float | None
+    lift: float
+    largest_order_share: float
+    change: str
+    previous_rank: int | None
 
     def __init__(self, rows: Rows, row: int) -> None:
         self._rows = rows
@@ -124,54 +129,12 @@ class Itemset:
         return hash((self.items, self.utility))
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.FIELDS}
+        return {name: getattr(self, name) for name in self._rows.names}
 
-    @property
-    def rank(self) -> int:
-        return self._row + 1
 
-    @property
-    def items(self) -> tuple[str, ...]:
-        return self._rows.items[self._row]
+def _attribute(name: str) -> property:
+    return property(lambda itemset: itemset._rows.values(name)[itemset._row], doc=COLUMNS[name].help)
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Display names where the data has them, else the same as `items`."""
-        return self._rows.names[self._row]
 
-    @property
-    def utility(self) -> Amount:
-        return self._rows.utilities[self._row]
-
-    @property
-    def baskets(self) -> int:
-        return self._rows.ranking.baskets.item(self._row)
-
-    @property
-    def parts(self) -> tuple[Amount, ...]:
-        """Each item's part of the utility."""
-        return self._rows.parts[self._row]
-
-    @property
-    def share(self) -> float | None:
-        """Of the window's total, where that is above zero."""
-        share = self._rows.shares.item(self._row)
-        return share if share >= 0 else None
-
-    @property
-    def lift(self) -> float:
-        """Its baskets, over those expected if the items were unrelated."""
-        return self._rows.lifts.item(self._row)
-
-    @property
-    def largest_order_share(self) -> float:
-        return self._rows.largest_order_shares.item(self._row)
-
-    @property
-    def change(self) -> str:
-        """Since the last window: new, up, down or same."""
-        return self._rows.changes[self._row]
-
-    @property
-    def previous_rank(self) -> int | None:
-        return self._rows.ranking.previous.item(self._row) or None
+for _name in COLUMNS:
+    setattr(Itemset, _name, _attribute(_name))

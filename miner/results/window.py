@@ -12,13 +12,12 @@ import orjson
 from miner.data.amounts import Amount, amount, to_json
 from miner.data.catalog import Catalog
 from miner.results import display, frames
+from miner.results.columns import column_names
 from miner.results.rows import Itemset, Ranking, Rows
 
 __all__ = ["Effort", "Itemset", "Ranking", "WindowResult"]
 
 _NO_ROWS = Ranking.empty()
-# A float prints back exactly as any decimal of up to 15 digits.
-_FLOAT_EXACT = 10**15
 
 
 @dataclass
@@ -51,6 +50,7 @@ class WindowResult:
     covered: Amount | None = None  # the value of the lines in any row, each counted once
     seconds: float = 0.0
     effort: Effort = field(default_factory=Effort)
+    columns: tuple[str, ...] = field(default_factory=column_names)
     ranking: Ranking = _NO_ROWS
     last_ranking: Ranking = _NO_ROWS
 
@@ -66,7 +66,7 @@ class WindowResult:
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(self.ranking, self.catalog, self.scale, self.total)
+        return Rows(self.ranking, self.catalog, self.scale, self.total, self.columns)
 
     @cached_property
     def itemsets(self) -> list[Itemset]:
@@ -75,7 +75,10 @@ class WindowResult:
     @cached_property
     def gone(self) -> list[dict[str, Any]]:
         """The last window's rows that are not in this one: their `items`, `previous_rank` and any `names`."""
-        return self.to_dict()["gone"]
+        last = Rows(self.last_ranking, self.catalog, self.scale, 0, self._written(("items", "names")))
+        stayed = set(self.ranking.previous.tolist())
+        rows = enumerate(last.records(last.names), 1) if len(stayed - {0}) < len(last) else ()
+        return [row | {"previous_rank": rank} for rank, row in rows if rank not in stayed]
 
     def to_frame(self, library: frames.Library = "pandas") -> Any:
         """A pandas or polars DataFrame with a row for each itemset."""
@@ -83,23 +86,16 @@ class WindowResult:
 
     def to_json(self) -> bytes:
         """The object that `thuds mine --format jsonl` prints."""
-        return self._with_rows(to_json(self._heading())[:-1])
+        return to_json(self._object(for_json=True))
 
     def to_dict(self) -> dict[str, Any]:
-        """The same object as Python values. An amount in a row is a float only if that keeps all its digits."""
-        window = self._heading()
-        window |= orjson.loads(self._with_rows(b'{"window":%d' % self.window))
-        if self.scale and abs(self.ranking.parts).sum(dtype=float) >= _FLOAT_EXACT:
-            for row, utility, parts in zip(window["itemsets"], self.rows.utilities, self.rows.parts, strict=True):
-                row.update(utility=utility, parts=list(parts))
-        return window
+        """The same object as Python values. Every amount is an int for whole-number data, else a Decimal."""
+        return self._object(for_json=False)
 
     def outline(self, count: int) -> dict[str, Any]:
-        """Like `to_dict`, but with only the items, names and utility of the first rows, so its cost is not k's."""
-        rows = Rows(self.ranking.head(count), self.catalog, self.scale, self.total)
-        columns = zip(rows.items, rows.names, rows.utilities, strict=True)
-        leaders = [{"items": items, "names": names, "utility": utility} for items, names, utility in columns]
-        return self._heading() | {"itemsets": leaders}
+        """Like `to_dict`, but with only the first rows and nothing of those gone, so its cost is not k's."""
+        rows = Rows(self.ranking.head(count), self.catalog, self.scale, self.total, self.columns)
+        return self._heading() | {"itemsets": rows.records(self._written(self.columns))}
 
     def digest(self) -> str:
         """The same for equal answers on the same data, whatever the engine."""
@@ -109,16 +105,13 @@ class WindowResult:
             answer.update(column.tobytes())
         return answer.hexdigest()
 
-    def _with_rows(self, opening: bytes) -> bytes:
-        skipped = {"rank"} if self.catalog.names else {"rank", "names"}
-        rows = [{name: value for name, value in row.to_dict().items() if name not in skipped} for row in self.itemsets]
-        last, stayed = Rows(self.last_ranking, self.catalog, self.scale, 0), set(self.ranking.previous.tolist())
-        gone = [
-            {"items": items, **({"names": names} if self.catalog.names else {}), "previous_rank": rank}
-            for rank, (items, names) in enumerate(zip(last.items, last.names, strict=True), 1)
-            if rank not in stayed
-        ]
-        return opening + b"," + to_json({"itemsets": rows, "gone": gone})[1:]
+    def _object(self, for_json: bool) -> dict[str, Any]:
+        rows = self.rows.records(self._written(self.columns), for_json)
+        return self._heading() | {"itemsets": rows, "gone": self.gone}
+
+    def _written(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """JSON leaves out what it would say twice: a row's place, and names that are only the labels."""
+        return tuple(name for name in names if name != "rank" and (name != "names" or self.catalog.names))
 
     def _heading(self) -> dict[str, Any]:
         effort = self.effort

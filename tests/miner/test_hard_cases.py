@@ -116,6 +116,7 @@ def test_following_slides_equals_mining_each_window_alone(seed):
     for result in replay.results(0, 40):
         held = log.baskets.slice(*replay.schedule.basket_range(result.window))
         (alone,) = Replay(replace(log, baskets=held, times=None), Query(k=query.k, **limits)).results()
-        for field in ("items", "utilities", "parts", "baskets", "largest"):
+        for field in ("items", "utilities", "parts", "baskets"):
             assert np.array_equal(getattr(result.ranking, field), getattr(alone.ranking, field))
+        assert result.rows.values("largest_order_share") == alone.rows.values("largest_order_share")
         assert result.covered == alone.covered

@@ -10,7 +10,11 @@ import pytest
 import miner
 from miner.data.catalog import Catalog
 from miner.data.ledger import Ledger, Measure
-from miner.output.csv import COLUMNS, csv_lines, safe_cell
+from miner.output.csv import csv_lines, safe_cell
+from miner.output.report import report
+from miner.results.columns import COLUMNS, ResultColumn
+from miner.results.display import window_lines
+from miner.results.frames import to_frame
 
 LABELS = ["007", 'a","b', "back\\slash", "tab\tand\nline", "<b>x</b>", "=1+1", "crème 🍮", "\x1b[2J"]
 
@@ -58,7 +62,7 @@ def test_json_and_dictionaries_say_exactly_what_the_itemsets_say(seed):
 @pytest.mark.parametrize(("lift", "printed"), [(2.5e300, 2.5e300), (1e9, 1e9), (0.00004, 0), (np.inf, None)])
 def test_an_extreme_lift_is_valid_json(lift, printed):
     result = miner.mine([{"a": 1}])[0]
-    result.ranking.lifts[0] = lift
+    result.ranking.statistics["lift"][0] = lift
     assert json.loads(result.to_json())["itemsets"][0]["lift"] == printed
 
 
@@ -103,15 +107,18 @@ def test_no_cell_can_run_as_a_formula(text, cell):
 def test_csv_has_a_line_for_each_itemset_and_for_each_empty_window():
     results = miner.mine([{"a": -1}, {"=1+1": 1.5, 'b,"c"': 2}], k=1, batch=1, window=1)
     empty, full = csv.DictReader(csv_lines(result.to_dict() for result in results))
-    assert tuple(full) == COLUMNS
-    assert (empty["window"], empty["rank"], empty["window_total"], empty["complete"]) == ("0", "", "-1.0", "True")
-    assert (full["items"], full["utility"], full["parts"]) == ('\'=1+1 + b,"c"', "3.5", "1.5 + 2.0")
+    assert ",".join(full) == (
+        "window,start,end,rank,items,names,utility,baskets,share,lift,largest_order_share,change,previous_rank,parts,"
+        "window_baskets,window_total,threshold,partial,complete,note"
+    )
+    assert (empty["window"], empty["rank"], empty["window_total"], empty["complete"]) == ("0", "", "-1", "True")
+    assert (full["items"], full["utility"], full["parts"]) == ('\'=1+1 + b,"c"', "3.5", "1.5 + 2")
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_an_outline_holds_the_first_rows(seed):
     for result in random_windows(seed):
-        rows = [{"items": row.items, "names": row.names, "utility": row.utility} for row in result.itemsets]
+        rows = result.to_dict()["itemsets"]
         assert [result.outline(count)["itemsets"] for count in (0, 2, 100)] == [[], rows[:2], rows]
 
 
@@ -123,3 +130,31 @@ def test_only_equal_answers_share_a_digest():
     assert digest([{"b": 1, "a": 2}], engine="thuds") == same
     others = [{"a": 2, "c": 1}], [{"a": 2, "b": 2}], [{"a": 1, "b": 0}, {"a": 1, "b": 1}]
     assert same not in map(digest, others)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_dictionary_has_one_type_of_amount(seed):
+    for result in random_windows(seed):
+        window = result.to_dict()
+        amounts = [window["total"], window["covered"], window["threshold"], *window["thresholds"].values()]
+        amounts += [amount for row in window["itemsets"] for amount in (row["utility"], *row["parts"])]
+        assert set(map(type, amounts)) == {Decimal if result.scale else int}
+
+
+def test_a_statistic_needs_only_its_array_and_its_line_in_the_table(monkeypatch):
+    column = ResultColumn("each", "amount", "Utility a basket", "Each", when=lambda query: query.k == 1)
+    monkeypatch.setitem(COLUMNS, "each", column)
+    baskets = [{"a": -1}, {"a": -1}, {"a": 1.25}, {"a": 2.25}]
+    results = miner.mine(baskets, k=1, batch=2, window=1)
+    empty, result = results[:]
+    stored_before = result.to_dict()
+    del stored_before["itemsets"][0]["each"]
+    result.ranking.statistics["each"] = result.ranking.utilities // result.ranking.baskets
+    windows = [empty.to_dict(), stored_before, result.to_dict()]
+
+    assert json.loads(result.to_json())["itemsets"][0]["each"] == 1.75
+    assert [line["each"] for line in csv.DictReader(csv_lines(windows, results.query))] == ["", "", "1.75"]
+    assert list(to_frame([empty, result], "pandas")["each"]) == [1.75]
+    assert all(word in "".join(window_lines(result)) for word in ("Each", "1.75"))
+    assert all(cell in report(windows, results.query, "") for cell in ("<th>Each</th>", "<td>1.75</td>"))
+    assert "each" not in miner.mine(baskets, k=2)[0].to_dict()["itemsets"][0]

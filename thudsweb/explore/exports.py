@@ -51,9 +51,9 @@ def _json_lines(run: Run) -> Iterator[bytes]:
 
 def _csv(run: Run) -> Iterator[str]:
     # Without the byte order mark, Excel reads UTF-8 as the system's old encoding.
-    yield "\ufeff" + csv.HEADER
+    yield "\ufeff" + csv.header(run.query)
     for bodies in _pages(run):
-        yield "".join(csv.window_lines(stored.exactly(body)) for body in bodies)
+        yield "".join(csv.window_lines(stored.exactly(body), run.query) for body in bodies)
 
 
 def _report(run: Run) -> Iterator[str]:
@@ -68,7 +68,7 @@ def _report(run: Run) -> Iterator[str]:
     bodies = run.shown().filter(index__in=listed).values_list("body", flat=True)
     tabled = [report.abridged(stored.exactly(bytes(body))) for body in bodies]
     summaries = stored.summaries_of(run, thin(indexes, report.CHART_WINDOWS))
-    yield "".join(report.contents(summaries, tabled, len(indexes), stored.measure_of(run)))
+    yield "".join(report.contents(summaries, tabled, len(indexes), stored.measure_of(run), run.query))
 
 
 def _unfinished(run: Run) -> str:

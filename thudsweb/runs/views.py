@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from miner.output import limits
 from miner.output.figures import TOP_ROWS
+from miner.results.columns import column_names, figure_columns
 from miner.simulate.examples import EXAMPLES
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.models import Dataset
@@ -77,6 +78,7 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "goal": limits.goal(query, measure),
         "measure": measure,
         "limits": limits.in_force(query, run.version.open().catalog if run.version else None),
+        "figures": figure_columns(column_names(query)),
         "advice": limits.to_loosen(query),
         "paces": pace_choices(run.pace),
         "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),

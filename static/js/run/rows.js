@@ -34,6 +34,11 @@ function movement({ change, rank, previous_rank: previous }) {
 
 const whole = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
+// The page's headings come from the library's table of columns, and each says what kind of figure it has.
+const COLUMNS = [...document.querySelectorAll("#bundles [data-kind]")].map((heading) => heading.dataset);
+const ratio = (value) => (value >= 1e6 ? value.toExponential(0) : value >= 100 ? count(value) : decimal(value));
+const FORMS = { amount, count, rank: count, share: percent, ratio, number: decimal, flag: (flag) => (flag ? "Yes" : "No"), word: String };
+
 export function makeRow(itemset, toggleGroup) {
   const shown = names(itemset).slice(0, MOST_ITEMS_SHOWN);
   const chips = shown.map((name, place) => chip(itemset.items[place], name, place));
@@ -41,7 +46,7 @@ export function makeRow(itemset, toggleGroup) {
   const [rank, moved, worth, bar, brief] = ["b", "small", "span", "i", "small"].map((tag) => el(tag));
   const oneOrder = el("span", { class: "badge warn" });
   const similar = el("button", { onclick: toggleGroup });
-  const figures = Array.from({ length: 4 }, () => el("td", { class: "num wide-only" }));
+  const figures = COLUMNS.map(() => el("td", { class: "num wide-only" }));
   const element = el(
     "tr",
     {},
@@ -79,10 +84,8 @@ export function makeRow(itemset, toggleGroup) {
 
     write(worth, amount(row.utility, cents));
     put(bar.style, "width", `${Math.ceil((100 * row.utility) / best)}%`);
-    const lift = row.lift >= 1e6 ? row.lift.toExponential(0) : row.lift >= 100 ? count(row.lift) : decimal(row.lift);
-    write(brief, `${plural(row.baskets, "basket")}\nlift ${lift}`);
-    const texts = [percent(row.share), count(row.baskets), lift, whole(row.largest_order_share)];
-    texts.forEach((text, place) => write(figures[place], text));
+    write(brief, `${plural(row.baskets, "basket")}\nlift ${ratio(row.lift)}`);
+    COLUMNS.forEach(({ sort: name, kind }, place) => write(figures[place], (row[name] ?? null) === null ? "–" : FORMS[kind](row[name], cents)));
   }
 
   return { element, update };
