@@ -1,6 +1,6 @@
 """The rows of one answer: as arrays, and as Python values made a column at a time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ class Ranking(NamedTuple):
     utilities: Int64s
     baskets: Int64s
     previous: Int64s  # the row's rank in the last window, or 0
-    statistics: Mapping[str, NDArray[Any]]  # by name in `COLUMNS`, then by row
+    statistics: dict[str, NDArray[Any]]  # by name in `COLUMNS`, then by row
 
     @classmethod
     def empty(cls) -> "Ranking":
@@ -45,8 +45,10 @@ class Rows:
     """A ranking's columns. Each is made when it is first read, because most callers read two or three."""
 
     def __init__(self, ranking: Ranking, catalog: Catalog, scale: int, total: Amount, names: tuple[str, ...]) -> None:
-        self.ranking, self.catalog, self.scale, self.names = ranking, catalog, scale, names
-        self.total_units = float(total) * 10**scale if total > 0 else np.nan  # NaN where shares mean nothing
+        self.ranking = ranking
+        self.catalog = catalog
+        self.scale, self.names = scale, names
+        self.total_units: float = float(total) * 10**scale if total > 0 else np.nan  # NaN where shares mean nothing
         self._values: dict[str, list[Any]] = {}
 
     def __len__(self) -> int:
