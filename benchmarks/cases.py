@@ -11,7 +11,8 @@ from typing import NamedTuple
 import psutil
 
 from miner.data.ledger import BasketLog
-from miner.mining.driver import Replay, warm_up
+from miner.mining.driver import warm_up
+from miner.mining.replay import Replay
 from miner.query import Query
 from miner.readers import read
 from miner.results.window import WindowResult

@@ -25,10 +25,11 @@ from miner.engines.tree import TreeEngine
 from miner.engines.tree.growth import CANDIDATE
 from miner.engines.tree.methods import method_for
 from miner.errors import Cancelled
-from miner.mining.driver import Replay, warm_up
+from miner.mining.driver import warm_up
+from miner.mining.replay import Replay
 from miner.query import STRATEGIES, Query
 from miner.readers import read
-from miner.results.window import Effort
+from miner.results.window import SearchStats
 from miner.simulate import Shop
 
 KS = (100, 300, 600, 900)
@@ -71,7 +72,7 @@ class Run(NamedTuple):
     helped: bool  # by exact values, before the end of phase I
 
 
-def patiently(replay: Replay, patience: float) -> list[tuple[Effort, int]] | None:
+def patiently(replay: Replay, patience: float) -> list[tuple[SearchStats, int]] | None:
     """Each window's effort and a hash of its rows, or None if one needs too much memory or CPU time."""
     results = []
     done, began = threading.Event(), time.process_time()

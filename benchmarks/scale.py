@@ -23,7 +23,8 @@ import httpx
 from websockets.asyncio.client import connect
 
 from miner.data.ledger import Ledger
-from miner.mining.driver import Replay, warm_up
+from miner.mining.driver import warm_up
+from miner.mining.replay import Replay
 from miner.query import Query
 from miner.readers import read
 from miner.simulate import Shop

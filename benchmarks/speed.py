@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.cases import ROUNDS, SIMULATED, SUITES, Case, Data, best_times, peak_megabytes, timed
 from benchmarks.peer import Peer
-from miner.mining.driver import Replay
+from miner.mining.replay import Replay
 from miner.results.window import WindowResult
 
 Table = Iterator[list[str]]

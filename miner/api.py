@@ -2,11 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
-from functools import cached_property
-from typing import Any, overload
+from typing import Any, Unpack, overload
 
 from miner import readers
 from miner.data.catalog import Catalog
@@ -15,7 +14,8 @@ from miner.data.plain import Converter
 from miner.data.units import check_fits
 from miner.engines import engine_for
 from miner.errors import InputError, QueryError
-from miner.mining.driver import Replay
+from miner.keywords import MineKeywords, shows_keywords
+from miner.mining.replay import Replay
 from miner.query import Query
 from miner.results import frames
 from miner.results.window import WindowResult
@@ -37,6 +37,8 @@ class Results(Sequence[WindowResult]):
         self.reading = reading
         self._replay = Replay(ledger.select(query), query)
         self._picked: dict[int, WindowResult] = {}
+        self._cursor: Iterator[WindowResult] | None = None
+        self._next = 0
 
     def __repr__(self) -> str:
         return f"<Results: {len(self)} windows over {self._replay.schedule.log.baskets.size} baskets>"
@@ -49,14 +51,14 @@ class Results(Sequence[WindowResult]):
         return self._replay.schedule.windows
 
     def __iter__(self) -> Iterator[WindowResult]:
-        return self._replay.results()
+        return self._replay.results(interruptible=True)
 
     def __next__(self) -> WindowResult:
-        return next(self._cursor)
-
-    @cached_property
-    def _cursor(self) -> Iterator[WindowResult]:
-        return iter(self)
+        # An interrupted generator is finished, so it is kept only after it has answered.
+        cursor, self._cursor = self._cursor or self._replay.results(self._next, interruptible=True), None
+        result = next(cursor)
+        self._cursor, self._next = cursor, result.window + 1
+        return result
 
     @overload
     def __getitem__(self, index: int) -> WindowResult: ...
@@ -69,7 +71,7 @@ class Results(Sequence[WindowResult]):
             raise IndexError(f"There is no window {index}: they run from 0 to {len(self) - 1}.") from None
         windows = [wanted] if isinstance(wanted, int) else wanted
         if missing := set(windows) - self._picked.keys():
-            mined = self._replay.results(min(missing), max(missing) + 1)
+            mined = self._replay.results(min(missing), max(missing) + 1, interruptible=True)
             self._picked |= {result.window: result for result in mined if result.window in missing}
         return self._picked[wanted] if isinstance(wanted, int) else [self._picked[window] for window in wanted]
 
@@ -78,18 +80,20 @@ class Results(Sequence[WindowResult]):
         return frames.to_frame(self, library)
 
 
-def mine(data: Any, /, **settings: Any) -> Results:
+@shows_keywords(MineKeywords)
+def mine(data: Any, /, *, query: Query | None = None, **settings: Unpack[MineKeywords]) -> Results:
     """Read the data and check the settings now; mine each window when it is asked for.
 
     `data` is a path, an open binary file or a pandas or polars frame, or a list of these; a `Ledger`; or plain baskets
-    as `StreamMiner.update` takes them. The settings are the fields of `Query` and of `ReadOptions`, and `lookup`.
+    as `StreamMiner.update` takes them. The settings are the fields of `Query`, which override those of `query`, and
+    of `ReadOptions`, and `lookup`.
 
     >>> best = mine([{"tea": 3, "milk": 1}, {"tea": 6, "milk": 2}, {"milk": 1}], k=1)[0].itemsets[0]
     >>> best.items, best.utility
     (('milk', 'tea'), 12)
     """
     _check_names(settings)
-    query = Query.from_dict({name: value for name, value in settings.items() if name in _QUERY_NAMES})
+    query = (query or Query()).changed({name: value for name, value in settings.items() if name in _QUERY_NAMES})
     engine_for(query)
     options = {name: value for name, value in settings.items() if name in _READING_NAMES and value is not None}
     if isinstance(data, Iterator) and not _is_source(data):
@@ -117,7 +121,7 @@ def mine(data: Any, /, **settings: Any) -> Results:
     return Results(Ledger(starts, items, catalog, {"value": Measure(values, units.scale)}), query)
 
 
-def _check_names(settings: dict[str, Any]) -> None:
+def _check_names(settings: Mapping[str, Any]) -> None:
     known = _QUERY_NAMES + _READING_NAMES
     for name in settings:
         if name not in known:

@@ -111,6 +111,12 @@ class Query:
             raise QueryError(unknown[0], f"is not a setting; the settings are {', '.join(known)}")
         return cls(**{name: value for name, value in settings.items() if value is not None})
 
+    def changed(self, settings: Mapping[str, Any]) -> Self:
+        """This query with the settings that are not None. Giving `k` or `min_utility` replaces the other."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        replaced = {"k": None, "min_utility": None} if given.keys() & {"k", "min_utility"} else {}
+        return self.from_dict(self.to_dict() | dict.fromkeys(settings.keys() - vars(self).keys()) | replaced | given)
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -2,7 +2,7 @@
 
 import json
 
-from miner.mining.driver import Replay
+from miner.mining.replay import Replay
 from miner.query import Query
 
 # What an engine did to find an answer depends on what it had seen before; the answer does not.

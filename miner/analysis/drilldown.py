@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.analysis.lift import lifts
 from miner.data.amounts import Amount, amount
 from miner.data.baskets import Int64s
 from miner.data.ledger import BasketLog
@@ -111,13 +112,14 @@ class Bundle:
         utility, total = int(utilities.sum()), int(values[starts[first] : starts[stop]].sum())
         low, high = np.searchsorted(self._lines, starts[[first, stop]])
         counts = np.bincount(items[self._lines[low:high]], minlength=max(self._items) + 1)[self._items]
+        whole, holders = np.array([0, len(counts)]), np.array([len(utilities)])
         return Standing(
             utility=amount(utility, self._log.scale),
             baskets=len(utilities),
             parts=self._amounts(self._parts[held].sum(axis=0)),
             item_baskets=tuple(counts.tolist()),
             share=utility / total if total > 0 else None,
-            lift=_lift(len(utilities), counts, stop - first) if len(utilities) else None,
+            lift=lifts(whole, counts, holders, stop - first).item() if len(utilities) else None,
             largest_order_share=int(utilities.max()) / utility if utility > 0 else None,
         )
 
@@ -153,8 +155,3 @@ def _number(log: BasketLog, label: str) -> int:
     if item is None:
         raise QueryError("item", f"this data has no item {label!r}")
     return item
-
-
-def _lift(together: int, counts: Int64s, size: int) -> float:
-    # In logarithms and capped, because the chance of hundreds of items meeting is below the smallest float.
-    return float(np.exp(min(np.log(together / size) - np.log(counts / size).sum(), 700)))

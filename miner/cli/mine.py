@@ -14,7 +14,7 @@ from miner.messages import worded
 from miner.query import DEFAULT_K, ESTIMATES, STRATEGIES, Query
 
 if TYPE_CHECKING:
-    from miner.mining.driver import Replay
+    from miner.mining.replay import Replay
     from miner.results.window import WindowResult
 
 
@@ -86,7 +86,7 @@ def run(args: Namespace) -> None:
     query = _query(args)
     log = reading.read(args).ledger.select(query)
     with ctrl_c_ends_at_once():
-        from miner.mining.driver import Replay
+        from miner.mining.replay import Replay
 
         replay = Replay(log, query)
         if args.window and not args.batch:

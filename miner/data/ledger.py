@@ -31,6 +31,13 @@ class Column(NamedTuple):
     labels: list[str]
 
 
+class LeftOut(NamedTuple):
+    """The excluded orders' places in the stream, and all its `times`. Batches are cut as if they were still there."""
+
+    places: Int64s
+    times: Int64s | None
+
+
 @dataclass(frozen=True)
 class BasketLog:
     """The stream that a query mines. `orders` (UTF-8) and `times` (seconds, ascending) go with the baskets."""
@@ -40,6 +47,7 @@ class BasketLog:
     scale: int = 0
     times: Int64s | None = None
     orders: NDArray[np.bytes_] | None = None
+    left_out: LeftOut | None = None
 
     def order(self, basket: int) -> str:
         """The basket's order number, or else its place in the stream, counted from 1."""
@@ -70,26 +78,39 @@ class Ledger:
         """Apply the query's measure, filters, roll-up and excluded orders. A basket left with no line is gone."""
         name = query.measure or next(iter(self.measures))
         values, scale = _named(self.measures, name, "measure", "measure")
-        items, catalog = self.items, self.catalog
-        if query.roll_up:
-            items, labels = _named(self.columns, query.roll_up, "roll_up", "kept column")
-            catalog = Catalog(labels)
+        items, catalog = self._rolled_up(query) if query.roll_up else (self.items, self.catalog)
         lines = Baskets(self.starts, items, values)
         filters, merges = query.where or query.without_orders, query.roll_up or self._repeats_items()
         if not (filters or merges):
             return BasketLog(lines, catalog, scale, self.times, self.orders)
 
+        streamed, excluded = np.ones(self.size, bool), self._excluded_orders(query)
         if filters:
-            kept = self._kept_lines(query)
+            kept = self._wanted_lines(query)
+            if query.where:
+                streamed = np.diff(offsets(kept.view(np.int8))[self.starts]) > 0
+            kept &= np.repeat(~excluded, np.diff(self.starts))
             lines = Baskets(self.starts - np.flatnonzero(~kept).searchsorted(self.starts), items[kept], values[kept])
         if merges:
             lines = Baskets.from_lines(self.size, lines.owners(), lines.items, lines.values)
-        lengths = np.diff(lines.starts)
-        left = np.flatnonzero(lengths)
+        left = np.flatnonzero(streamed & ~excluded)
         if not len(left):
             raise QueryError("where" if query.where else "without_orders", Message("no_baskets", "leaves no baskets"))
-        times = None if self.times is None else self.times[left]
-        return BasketLog(lines._replace(starts=offsets(lengths[left])), catalog, scale, times, self._orders(left))
+        lines = lines._replace(starts=offsets(np.diff(lines.starts)[left]))
+        times, all_times = (None, None) if self.times is None else (self.times[left], self.times[streamed])
+        left_out = LeftOut(np.flatnonzero(excluded[streamed]), all_times)
+        return BasketLog(lines, catalog, scale, times, self._orders(left), left_out)
+
+    def _rolled_up(self, query: Query) -> tuple[Int32s, Catalog]:
+        """A product that the query excludes stays an item apart, so that its lines count for no category."""
+        items, labels = _named(self.columns, str(query.roll_up), "roll_up", "kept column")
+        catalog, apart = Catalog(labels), np.full(len(self.catalog), -1, np.int32)
+        for text in query.without_items:
+            if catalog.find(text) is None and (products := self.catalog.match(text)):
+                apart[products] = catalog.add(text)
+        if len(catalog) > len(labels):
+            items = np.where((own := apart[self.items]) < 0, items, own)
+        return items, catalog
 
     def _repeats_items(self) -> bool:
         if not self.columns:
@@ -100,7 +121,7 @@ class Ledger:
     def _orders(self, baskets: Int64s) -> NDArray[np.bytes_]:
         return (baskets + 1).astype("S10") if self.orders is None else self.orders[baskets]
 
-    def _kept_lines(self, query: Query) -> NDArray[np.bool_]:
+    def _wanted_lines(self, query: Query) -> NDArray[np.bool_]:
         kept = np.ones(len(self.items), bool)
         for name, wanted in query.where.items():
             codes, labels = _named(self.columns, name, "where", "kept column")
@@ -111,13 +132,16 @@ class Ledger:
                     Message("unknown_value", "no line has {value!r} as its {column}", value=unknown[0], column=name),
                 )
             kept &= np.isin(spellings, [fold(value) for value in wanted])[codes]
-        if query.without_orders:
-            orders = self._orders(np.arange(self.size)) if self.orders is None else self.orders
-            excluded = np.isin(orders, [order.encode() for order in query.without_orders])
-            if unknown := sorted(set(query.without_orders) - {order.decode() for order in orders[excluded]}):
-                raise QueryError("without_orders", f"there is no order {unknown[0]!r}")
-            kept &= np.repeat(~excluded, np.diff(self.starts))
         return kept
+
+    def _excluded_orders(self, query: Query) -> NDArray[np.bool_]:
+        if not query.without_orders:
+            return np.zeros(self.size, bool)
+        orders = self._orders(np.arange(self.size)) if self.orders is None else self.orders
+        excluded = np.isin(orders, [order.encode() for order in query.without_orders])
+        if unknown := sorted(set(query.without_orders) - {order.decode() for order in orders[excluded]}):
+            raise QueryError("without_orders", f"there is no order {unknown[0]!r}")
+        return excluded
 
     def save(self, folder: Path) -> None:
         """Write one file for each array, so that `load` can map them instead of reading them."""

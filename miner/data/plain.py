@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import chain, filterfalse
-from numbers import Integral, Real
+from numbers import Integral, Number, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ PlainBasket = Mapping[Any, Any] | Iterable[Any]
 _EXAMPLE = "such as [{'tea': 3, 'milk': 1.5}, {'tea': 6}]"
 
 
-class Lines(NamedTuple):
+class PlainLines(NamedTuple):
     """The lines of some baskets, in the order given."""
 
     starts: Int64s
@@ -32,10 +32,10 @@ class Converter:
     """Two steps, so that a caller can refuse a batch before the catalogue changes. Remembers each label as given."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+        self.catalog = catalog
         self._known: dict[Any, int] = {}
 
-    def flatten(self, baskets: Iterable[PlainBasket]) -> Lines:
+    def flatten(self, baskets: Iterable[PlainBasket]) -> PlainLines:
         is_one_thing = isinstance(baskets, str | bytes | Mapping) or hasattr(baskets, "columns")
         if is_one_thing or not isinstance(baskets, Iterable):
             raise InputError(f"Give a list of baskets, {_EXAMPLE}, not one {type(baskets).__name__}.")
@@ -47,12 +47,12 @@ class Converter:
             values = list(chain.from_iterable(map(dict.values, rows)))
         labels = list(chain.from_iterable(rows))
         try:
-            return Lines(starts, labels, to_units(values))
+            return PlainLines(starts, labels, to_units(values))
         except BadEntry as bad:
             where = _place(starts, bad.line)
             raise InputError(f"{where}, the value of {labels[bad.line]!r:.60} {bad.reason}.") from None
 
-    def baskets(self, lines: Lines, scale: int) -> Baskets:
+    def baskets(self, lines: PlainLines, scale: int) -> Baskets:
         """Number the new labels. If one is refused, the catalogue stays as it was."""
         try:
             items = self._look_up(lines.labels)
@@ -65,7 +65,7 @@ class Converter:
     def _look_up(self, labels: list[Any]) -> Int32s:
         return np.fromiter(map(self._known.__getitem__, labels), np.int32, len(labels))
 
-    def _learn(self, lines: Lines) -> None:
+    def _learn(self, lines: PlainLines) -> None:
         try:
             counts = Counter(filterfalse(self._known.__contains__, lines.labels))
             # An item keeps the first spelling that the catalogue meets, so the commonest goes first.
@@ -76,7 +76,7 @@ class Converter:
             bad = next(index for index, label in enumerate(lines.labels) if _text(label) is None)
             where = _place(lines.starts, bad)
             raise InputError(f"{where}, {lines.labels[bad]!r:.60} cannot be an item: use text or a whole number.")
-        self._known |= {label: self._catalog.add(str(text)) for label, text in texts.items()}
+        self._known |= {label: self.catalog.add(text or "") for label, text in texts.items()}
 
 
 def _pairs_as_dicts(baskets: list[Any]) -> list[Any]:
@@ -94,7 +94,9 @@ def _split_lines(baskets: list[Any]) -> tuple[list[Any], list[Any]]:
     rows: list[Any] = []
     values: list[Any] = []
     for number, basket in enumerate(baskets):
-        if hasattr(basket, "keys"):
+        if hasattr(basket, "iloc"):
+            basket = _series_lines(basket, number)
+        elif hasattr(basket, "keys"):
             basket = basket.items()
         elif isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
             raise InputError(f"Basket {number} is {basket!r:.60}. Give a list of baskets, {_EXAMPLE}.")
@@ -111,6 +113,23 @@ def _split_lines(baskets: list[Any]) -> tuple[list[Any], list[Any]]:
     return rows, values
 
 
+def _series_lines(series: Any, number: int) -> Iterable[Any]:
+    """A pandas Series is a mapping if its index holds items, and a list if the index only numbers its rows."""
+    index = series.index
+    if series.ndim > 1:
+        raise InputError(f"Basket {number} is a frame. Give its items, or mine the whole frame with `miner.mine`.")
+    if index.dtype.kind != "i" or index.name is not None:
+        return series.items()
+    if series.dtype.kind not in "iuf" and not isinstance(next(iter(series), None), Number):
+        return series
+    if type(index).__name__ == "RangeIndex" and series.dtype.kind in "iu":
+        return series
+    raise InputError(
+        f"Basket {number} is a Series with numbers in both its index and its values, so either could be the items. "
+        "Give `series.to_dict()` for items and their values, or `series.tolist()` for items alone."
+    )
+
+
 def _are_pairs(lines: list[Any]) -> bool:
     try:
         return set(map(len, lines)) == {2}
@@ -120,6 +139,7 @@ def _are_pairs(lines: list[Any]) -> bool:
 
 def _text(label: object) -> str | None:
     if isinstance(label, str):
+        label = str.__str__(label)  # a subclass may print otherwise, as an Enum does
         # Half of a surrogate pair could not be written as JSON later.
         return label if label.strip() and label.encode(errors="replace").decode() == label else None
     # A column of whole numbers often turns into floats, and 7.0 is the same dictionary key as 7.

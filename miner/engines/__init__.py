@@ -42,15 +42,11 @@ ENGINES = {
 }
 
 
-def engine_for(query: Query, has_losses: bool = False) -> EngineInfo:
+def engine_for(query: Query) -> EngineInfo:
     """The query's engine, or a QueryError that says why it cannot give the exact answer and which engine can."""
     info = ENGINES.get(query.engine)
     if info is None:
         raise QueryError("engine", f"{query.engine!r} is not one of {', '.join(ENGINES)}")
-    if has_losses and not info.takes_losses:
-        raise QueryError(
-            "engine", f"{info.title} is not exact on negative values, and this data has some; use the closure engine"
-        )
     if query.closed and not info.takes_closed:
         raise QueryError("engine", f"{info.title} cannot keep to closed itemsets; use the closure engine")
     if query.engine != "thuds" and (set(query.strategies) != set(STRATEGIES) or query.estimate != "prefix"):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from miner.data.baskets import Baskets
-from miner.kernels.spec import Found, Goal
+from miner.kernels.spec import Itemsets, SearchSpec
 from miner.mining.budget import Budget
-from miner.mining.window import Window
+from miner.mining.window import SlidingWindow
 from miner.query import Query
-from miner.results.window import Effort
+from miner.results.window import SearchStats
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Structure:
 class Engine(Protocol):
     """After an engine raises OverBudget, the driver replaces it with a new one and slides the window's batches in."""
 
-    def __init__(self, query: Query, window: Window, budget: Budget) -> None: ...
+    def __init__(self, query: Query, window: SlidingWindow, budget: Budget) -> None: ...
 
     def slide(self, added: Baskets, evicted: Baskets | None) -> None:
         """Take in a batch, which may be empty. `window` already holds it, and may hold later ones too."""
 
-    def search(self, goal: Goal) -> tuple[Found, Effort]:
-        """`Effort.thresholds` has at least "start"; the driver adds "final", and the "update" phase."""
+    def search(self, spec: SearchSpec) -> tuple[Itemsets, SearchStats]:
+        """`SearchStats.thresholds` has at least "start"; the driver adds "final", and the "update" phase."""
 
     def structure(self, max_nodes: int) -> Structure | None: ...

@@ -12,10 +12,10 @@ STOP, MAX_BYTES = 0, 1
 OUT_OF_TIME, OUT_OF_MEMORY, CANCELLED = 1, 2, 3
 
 
-class Goal(NamedTuple):
+class SearchSpec(NamedTuple):
     """One window's search in numbers, for kernels: the best `k` itemsets among those that qualify.
 
-    A minimum-utility query is a goal with a high `floor` and a `k` just above the cap on rows.
+    A minimum-utility query is a search with a high `floor` and a `k` just above the cap on rows.
     """
 
     k: int
@@ -29,16 +29,16 @@ class Goal(NamedTuple):
     label_ranks: Int32s  # by item; breaks ties
 
 
-class Found(NamedTuple):
-    """A goal's answer as `Pool.found` gives it: rows in the contract's order, each with its items in label order."""
+class Itemsets(NamedTuple):
+    """What a search finds: rows in the answer's order, each with its items in label order."""
 
     starts: Int64s
     items: Int32s
     utilities: Int64s
 
     @classmethod
-    def empty(cls) -> "Found":
+    def empty(cls) -> "Itemsets":
         return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int64))
 
-    def head(self, rows: int) -> "Found":
-        return Found(self.starts[: rows + 1], self.items[: self.starts[rows]], self.utilities[:rows])
+    def head(self, rows: int) -> "Itemsets":
+        return Itemsets(self.starts[: rows + 1], self.items[: self.starts[rows]], self.utilities[:rows])

@@ -1,8 +1,8 @@
-"""The subsets of one itemset, best first, for as long as the pool takes them.
+"""The subsets of one itemset, best first, for as long as the top-k heap takes them.
 
 The optional items are sorted by part, then by label. A subset of a given size is then a choice of places, and moving
-any choice one place on makes a subset that comes later in the contract's order. So ties, even among 2 ** 60 subsets
-of free items, are met in order, and the descent stops after k.
+any choice one place on makes a subset that comes later in the answer's order. So ties, even among 2 ** 60 subsets
+of free items, are met in order, and the search stops after k.
 """
 
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -11,9 +11,9 @@ import numpy as np
 
 from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.kernels.basics import Record, Records, fields, holds_all, signed, sort_by
-from miner.kernels.heap import Pool, Shelf, offer, precedes, threshold
+from miner.kernels.heap import ItemsetBuffer, TopKHeap, offer, precedes, threshold
 from miner.kernels.jit import inlined, step
-from miner.kernels.spec import MAX_BYTES, OUT_OF_MEMORY, STOP, Goal
+from miner.kernels.spec import MAX_BYTES, OUT_OF_MEMORY, STOP, SearchSpec
 
 if TYPE_CHECKING:
     from miner.mining.budget import Budget
@@ -26,10 +26,10 @@ _MAX_SKIPS = 100_000
 _NO_LOSSES = Baskets.empty(), np.zeros(0, np.int64)
 
 
-class Descent(NamedTuple):
-    """Scratch space for `descend`."""
+class SubsetSearch(NamedTuple):
+    """Scratch space for `offer_subsets`."""
 
-    shelf: Shelf
+    buffer: ItemsetBuffer
     state: Records
     waiting: Int32s  # a heap of subsets, best first
     order: Int32s
@@ -40,59 +40,61 @@ class Descent(NamedTuple):
     losing: Int64s  # those of the baskets that have a negative line
 
     @classmethod
-    def create(cls, goal: Goal, longest: int, budget: "Budget", losses: bool = False) -> Self:
+    def create(cls, spec: SearchSpec, longest: int, budget: "Budget", losses: bool = False) -> Self:
         """For itemsets of up to `longest` items."""
-        subsets = 3 * goal.k + 5 + _MAX_SKIPS * losses
-        room = min(subsets * min(longest, goal.max_items), budget.signal[MAX_BYTES] // 8) + 2 * longest
-        shelf = Shelf(np.empty(subsets, SUBSET), np.empty(room, np.int32))
+        most = 3 * spec.k + 5 + _MAX_SKIPS * losses
+        room = min(most * min(longest, spec.max_items), budget.signal[MAX_BYTES] // 8) + 2 * longest
+        buffer = ItemsetBuffer(np.empty(most, SUBSET), np.empty(room, np.int32))
         order, items = np.empty((2, longest), np.int32)
         keys, parts = np.empty((2, longest), np.int64)
-        return cls(shelf, np.zeros(1, STATE), np.empty(subsets, np.int32), order, keys, items, parts, *_NO_LOSSES)
+        return cls(buffer, np.zeros(1, STATE), np.empty(most, np.int32), order, keys, items, parts, *_NO_LOSSES)
 
 
 @step
-def descend(pool: Pool, descent: Descent, goal: Goal, items: Int32s, parts: Int64s, fixed: int) -> None:
+def offer_subsets(
+    heap: TopKHeap, subsets: SubsetSearch, spec: SearchSpec, items: Int32s, parts: Int64s, fixed: int
+) -> None:
     """Offer the subsets of `items` that keep `items[:fixed]` and the required items, and have an allowed size.
 
     A subset is valued by the sum of its `parts`, which may be zero or negative. The caller sees to the other limits.
     With no fixed items that is only a lower bound, and a losing basket could make it wrong: such subsets are skipped.
     """
-    kept, optional, utility = _split(descent, goal, items, parts, fixed)
-    fewest, most = max(goal.min_items - kept, 0), min(goal.max_items - kept, optional)
+    kept, optional, utility = _split(subsets, spec, items, parts, fixed)
+    fewest, most = max(spec.min_items - kept, 0), min(spec.max_items - kept, optional)
     best = 0
-    while best < most and (best < fewest or descent.parts[best] > 0):
-        descent.shelf.items[kept + best] = descent.items[best]
-        utility += descent.parts[best]
+    while best < most and (best < fewest or subsets.parts[best] > 0):
+        subsets.buffer.items[kept + best] = subsets.items[best]
+        utility += subsets.parts[best]
         best += 1
-    if fewest > most or utility < threshold(pool):
+    if fewest > most or utility < threshold(heap):
         return
 
-    shelf, ranks = descent.shelf, goal.label_ranks
-    _start(descent, kept + best, utility, ranks)
-    _aim(shelf.rows[0], best - 1, best - 1, optional)
+    buffer, ranks = subsets.buffer, spec.label_ranks
+    _start(subsets, kept + best, utility, ranks)
+    _set_choice(buffer.rows[0], best - 1, best - 1, optional)
     offered = 0
-    while offered < goal.k and descent.state[0].waiting and not pool.signal[STOP]:
-        subset = shelf.rows[_take_best(descent, ranks)]
-        members = shelf.items[subset.start : subset.start + subset.size]
-        if fixed or len(members) == len(items) or not _may_lose(descent, members):
-            if not offer(pool, members, subset.utility, ranks):
+    while offered < spec.k and subsets.state[0].waiting and not heap.signal[STOP]:
+        subset = buffer.rows[_take_best(subsets, ranks)]
+        members = buffer.items[subset.start : subset.start + subset.size]
+        if fixed or len(members) == len(items) or not _may_lose(subsets, members):
+            if not offer(heap, members, subset.utility, ranks):
                 return
             offered += 1
         choice, place, size = subset.choice, subset.place, subset.size - kept
         if choice >= 0 and place + 1 < subset.limit:
-            _aim(_swap(pool, descent, subset, place, place + 1, ranks), choice, place + 1, subset.limit)
+            _set_choice(_swap(heap, subsets, subset, place, place + 1, ranks), choice, place + 1, subset.limit)
         if place > choice > 0:
-            _aim(_swap(pool, descent, subset, choice - 1, choice, ranks), choice - 1, choice, place)
+            _set_choice(_swap(heap, subsets, subset, choice - 1, choice, ranks), choice - 1, choice, place)
         if place == choice and fewest < size <= best:
-            _aim(_swap(pool, descent, subset, size - 1, signed(NONE), ranks), size - 2, size - 2, optional)
+            _set_choice(_swap(heap, subsets, subset, size - 1, signed(NONE), ranks), size - 2, size - 2, optional)
         if place == choice and best <= size < most:
-            _aim(_swap(pool, descent, subset, signed(NONE), size, ranks), size, size, optional)
+            _set_choice(_swap(heap, subsets, subset, signed(NONE), size, ranks), size, size, optional)
 
 
 @inlined
-def _may_lose(descent: Descent, items: Int32s) -> bool:
-    starts, lines, _ = descent.baskets
-    for basket in descent.losing:
+def _may_lose(subsets: SubsetSearch, items: Int32s) -> bool:
+    starts, lines, _ = subsets.baskets
+    for basket in subsets.losing:
         if starts[basket + 1] - starts[basket] >= len(items) and holds_all(
             lines, starts[basket], starts[basket + 1], items
         ):
@@ -101,99 +103,99 @@ def _may_lose(descent: Descent, items: Int32s) -> bool:
 
 
 @inlined
-def _split(descent: Descent, goal: Goal, items: Int32s, parts: Int64s, fixed: int) -> tuple[int, int, int]:
-    """Shelve the kept items and sort the optional ones. Returns the two counts and the kept items' utility."""
-    order = descent.order[: len(items)]
+def _split(subsets: SubsetSearch, spec: SearchSpec, items: Int32s, parts: Int64s, fixed: int) -> tuple[int, int, int]:
+    """Buffer the kept items and sort the optional ones. Returns the two counts and the kept items' utility."""
+    order = subsets.order[: len(items)]
     for n in range(len(items)):
-        order[n], descent.keys[n] = n, goal.label_ranks[items[n]]
-    sort_by(order, descent.keys)
+        order[n], subsets.keys[n] = n, spec.label_ranks[items[n]]
+    sort_by(order, subsets.keys)
 
     kept = optional = utility = 0
-    by_label = descent.shelf.items[len(descent.shelf.items) - len(items) :]
+    by_label = subsets.buffer.items[len(subsets.buffer.items) - len(items) :]
     for n in order:
         keep = n < fixed
-        for item in goal.required:
+        for item in spec.required:
             keep |= item == items[n]
         if keep:
-            descent.shelf.items[kept] = items[n]
+            subsets.buffer.items[kept] = items[n]
             kept, utility = kept + 1, utility + parts[n]
         else:
-            by_label[optional], descent.keys[optional] = items[n], -parts[n]
+            by_label[optional], subsets.keys[optional] = items[n], -parts[n]
             optional += 1
 
     for n in range(optional):
         order[n] = n
-    sort_by(order[:optional], descent.keys)
+    sort_by(order[:optional], subsets.keys)
     for n in range(optional):
-        descent.items[n], descent.parts[n] = by_label[order[n]], -descent.keys[order[n]]
+        subsets.items[n], subsets.parts[n] = by_label[order[n]], -subsets.keys[order[n]]
     return kept, optional, utility
 
 
 @inlined
-def _start(descent: Descent, size: int, utility: int, ranks: Int32s) -> None:
-    """Make the first `size` shelved items the only waiting subset."""
-    rows, items = descent.shelf
+def _start(subsets: SubsetSearch, size: int, utility: int, ranks: Int32s) -> None:
+    """Make the first `size` buffered items the only waiting subset."""
+    rows, items = subsets.buffer
     for n in range(size):
-        descent.order[n], descent.keys[n] = n, signed(ranks[items[n]]) << 32 | items[n]
-    sort_by(descent.order[:size], descent.keys)
+        subsets.order[n], subsets.keys[n] = n, signed(ranks[items[n]]) << 32 | items[n]
+    sort_by(subsets.order[:size], subsets.keys)
     for n in range(size):
-        items[n] = descent.keys[descent.order[n]] & 0xFFFFFFFF
+        items[n] = subsets.keys[subsets.order[n]] & 0xFFFFFFFF
     rows[0].utility, rows[0].start, rows[0].size = utility, 0, size
-    descent.waiting[0] = 0
-    descent.state[0].subsets = descent.state[0].waiting = 1
+    subsets.waiting[0] = 0
+    subsets.state[0].subsets = subsets.state[0].waiting = 1
 
 
 @inlined
-def _aim(subset: Record, choice: int, place: int, limit: int) -> None:
+def _set_choice(subset: Record, choice: int, place: int, limit: int) -> None:
     subset.choice, subset.place, subset.limit = choice, place, limit
 
 
 @step
-def _swap(pool: Pool, descent: Descent, parent: Record, out: int, into: int, ranks: Int32s) -> Record:
+def _swap(heap: TopKHeap, subsets: SubsetSearch, parent: Record, out: int, into: int, ranks: Int32s) -> Record:
     """Queue the parent without the item at place `out` and with the one at `into`, unless it is worth too little."""
-    (rows, items), state = descent.shelf, descent.state[0]
+    (rows, items), state = subsets.buffer, subsets.state[0]
     subset, latest = rows[state.subsets], rows[state.subsets - 1]
-    subset.utility = parent.utility - (descent.parts[out] if out != NONE else 0)
-    subset.utility += descent.parts[into] if into != NONE else 0
+    subset.utility = parent.utility - (subsets.parts[out] if out != NONE else 0)
+    subset.utility += subsets.parts[into] if into != NONE else 0
     subset.start, subset.size = latest.start + latest.size, parent.size - (out != NONE) + (into != NONE)
-    if subset.utility < threshold(pool):
+    if subset.utility < threshold(heap):
         return subset
     if subset.start + subset.size > len(items) or state.subsets + 1 == len(rows):
-        pool.signal[STOP] = OUT_OF_MEMORY
+        heap.signal[STOP] = OUT_OF_MEMORY
         return subset
 
     at = subset.start
     for item in items[parent.start : parent.start + parent.size]:
-        if out == NONE or item != descent.items[out]:
+        if out == NONE or item != subsets.items[out]:
             items[at] = item
             at += 1
     if into != NONE:
-        while at > subset.start and ranks[items[at - 1]] > ranks[descent.items[into]]:
+        while at > subset.start and ranks[items[at - 1]] > ranks[subsets.items[into]]:
             items[at] = items[at - 1]
             at -= 1
-        items[at] = descent.items[into]
+        items[at] = subsets.items[into]
 
-    heap, at = descent.waiting, state.waiting
-    while at and precedes(descent.shelf.items, subset, rows[heap[(at - 1) >> 1]], ranks):
-        heap[at] = heap[(at - 1) >> 1]
+    queue, at = subsets.waiting, state.waiting
+    while at and precedes(subsets.buffer.items, subset, rows[queue[(at - 1) >> 1]], ranks):
+        queue[at] = queue[(at - 1) >> 1]
         at = (at - 1) >> 1
-    heap[at] = state.subsets
+    queue[at] = state.subsets
     state.subsets += 1
     state.waiting += 1
     return subset
 
 
 @inlined
-def _take_best(descent: Descent, ranks: Int32s) -> int:
-    shelf, heap, state = descent.shelf, descent.waiting, descent.state[0]
+def _take_best(subsets: SubsetSearch, ranks: Int32s) -> int:
+    buffer, queue, state = subsets.buffer, subsets.waiting, subsets.state[0]
     state.waiting -= 1
-    best, moved, at = heap[0], heap[state.waiting], 0
+    best, moved, at = queue[0], queue[state.waiting], 0
     while 2 * at + 1 < state.waiting:
         child = 2 * at + 1
         if child + 1 < state.waiting:
-            child += precedes(shelf.items, shelf.rows[heap[child + 1]], shelf.rows[heap[child]], ranks)
-        if not precedes(shelf.items, shelf.rows[heap[child]], shelf.rows[moved], ranks):
+            child += precedes(buffer.items, buffer.rows[queue[child + 1]], buffer.rows[queue[child]], ranks)
+        if not precedes(buffer.items, buffer.rows[queue[child]], buffer.rows[moved], ranks):
             break
-        heap[at], at = heap[child], child
-    heap[at] = moved
+        queue[at], at = queue[child], child
+    queue[at] = moved
     return best

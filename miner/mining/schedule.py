@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miner.data.baskets import Batch
+from miner.data.baskets import Batch, Int64s
 from miner.data.ledger import BasketLog
 from miner.data.spans import DAY, Span, moment
 from miner.errors import QueryError
@@ -17,22 +17,23 @@ class Schedule:
     def __init__(self, log: BasketLog, query: Query) -> None:
         self.log = log
         self._span = query.span
-        size = log.baskets.size
+        left_out, times = log.left_out or (np.zeros(0, np.int64), log.times)
+        size = log.baskets.size + len(left_out)
         if self._span:
-            self._cut_by_time(self._span)
+            self._cut_by_time(self._span, times)
         else:
             count = int(query.batch or max(size, 1))
             _check_batches(size // count)
             self.cuts = np.append(np.arange(0, max(size, 1), count), size)
             self._last_is_short = size % count != 0
+        self.cuts -= left_out.searchsorted(self.cuts)
         self.batches = len(self.cuts) - 1
         wanted = query.window if query.batch else 1
         self.window = min(wanted, self.batches)
         self.windows = self.batches - self.window + 1
         self._last_is_short |= self.batches < wanted
 
-    def _cut_by_time(self, span: Span) -> None:
-        times = self.log.times
+    def _cut_by_time(self, span: Span, times: Int64s | None) -> None:
         if times is None or not len(times):
             raise QueryError("batch", f"a span of {span} needs a time column; map one, or give a number of baskets")
         self._first_span, last = span.number(times[0]), span.number(times[-1])

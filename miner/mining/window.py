@@ -12,38 +12,41 @@ from miner.kernels.basics import unsigned
 from miner.kernels.jit import pinned_step
 
 # Every sum and bound is at most the sum of the window's absolute values, so below this nothing can overflow.
-MAX_MAGNITUDE = 2**62
-TOO_LARGE = "A window's values are too large to add up exactly. Use a larger unit or fewer decimals."
+_MAX_MAGNITUDE = 2**62
+_TOO_LARGE = "A window's values are too large to add up exactly. Use a larger unit or fewer decimals."
 # With fewer batches than this, redoing the whole window is quicker than following the two batches that changed.
 MIN_BATCHES_TO_FOLLOW = 10
 
 
-class Items(NamedTuple):
+class ItemTotals(NamedTuple):
     """By item: the baskets that hold it, and its value in them."""
 
     counts: Int64s
     values: Int64s
 
 
-class Sums(NamedTuple):
+class BatchTotals(NamedTuple):
     total: int
     magnitude: float
     losses: int  # lines
     longest: int  # items in one basket
 
 
-class Window:
-    """`longest` is at least the size of the largest basket, and `losses` counts the negative lines."""
+class SlidingWindow:
+    """`longest` is at least the size of the largest basket, and `losses` counts the negative lines.
 
-    def __init__(self, capacity: int, catalog: Catalog) -> None:
-        self.capacity, self.catalog = capacity, catalog
+    Without `keeps_losses`, a negative line counts in the `total` and is otherwise worth 0. Its item must be excluded.
+    """
+
+    def __init__(self, capacity: int, catalog: Catalog, keeps_losses: bool = True) -> None:
+        self.capacity, self.catalog, self.keeps_losses = capacity, catalog, keeps_losses
         self.follows = capacity >= MIN_BATCHES_TO_FOLLOW
         self.batches: deque[Batch] = deque()
         self.size = self.lines = self.total = self.losses = self.longest = 0
         self.passed = 0  # the baskets evicted so far, which is the stream number of the first one here
-        self.by_item = Items(*np.zeros((2, 0), np.int64))
+        self.by_item = ItemTotals(*np.zeros((2, 0), np.int64))
         self.items = 0
-        self._sums: deque[Sums] = deque()
+        self._sums: deque[BatchTotals] = deque()
         self._magnitude = 0
         self._buffer = Baskets.empty()
         self._first = 0
@@ -69,10 +72,12 @@ class Window:
         """Add a batch, and return the baskets that leave."""
         # Pinned kernels trust these types.
         added = Baskets(*map(np.ascontiguousarray, batch.baskets, (np.int64, np.int32, np.int64)))
-        sums = Sums(*_sum_up(added))
+        sums = BatchTotals(*_sum_up(added))
+        if sums.losses and not self.keeps_losses:
+            added, sums = added._replace(values=np.maximum(added.values, 0)), sums._replace(losses=0)
         full = len(self.batches) == self.capacity
-        if self._magnitude - (self._sums[0].magnitude if full else 0) + sums.magnitude >= MAX_MAGNITUDE:
-            raise InputError(TOO_LARGE)
+        if self._magnitude - (self._sums[0].magnitude if full else 0) + sums.magnitude >= _MAX_MAGNITUDE:
+            raise InputError(_TOO_LARGE)
         evicted = self._evict() if full else None
         self._make_room(added)
         _append(self._buffer, self._first + self.size, added, self.by_item)
@@ -90,7 +95,7 @@ class Window:
         self.passed += evicted.size
         return evicted
 
-    def _count(self, baskets: Baskets, sums: Sums, sign: int) -> None:
+    def _count(self, baskets: Baskets, sums: BatchTotals, sign: int) -> None:
         self.size += sign * baskets.size
         self.lines += sign * len(baskets.items)
         self.total += sign * sums.total
@@ -101,7 +106,7 @@ class Window:
         self.items = items = len(self.catalog)
         if (missing := items - len(self.by_item.counts)) > 0:
             more = np.zeros(missing + items // 4, np.int64)
-            self.by_item = Items(*(np.concatenate([each, more]) for each in self.by_item))
+            self.by_item = ItemTotals(*(np.concatenate([each, more]) for each in self.by_item))
 
         starts, old_items, old_values = self.view()
         low, high = int(starts[0]), int(starts[-1])
@@ -137,7 +142,7 @@ def _sum_up(baskets: Baskets) -> tuple[int, float, int, int]:
 
 
 @pinned_step
-def _append(buffer: Baskets, first: int, added: Baskets, by_item: Items) -> None:
+def _append(buffer: Baskets, first: int, added: Baskets, by_item: ItemTotals) -> None:
     start = buffer.starts[first]
     for basket in range(len(added.starts)):
         buffer.starts[first + basket] = start + added.starts[basket]
@@ -150,7 +155,7 @@ def _append(buffer: Baskets, first: int, added: Baskets, by_item: Items) -> None
 
 
 @pinned_step
-def _subtract(evicted: Baskets, by_item: Items) -> None:
+def _subtract(evicted: Baskets, by_item: ItemTotals) -> None:
     for line in range(len(evicted.items)):
         item = unsigned(evicted.items[line])
         by_item.counts[item] -= 1

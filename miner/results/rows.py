@@ -45,8 +45,8 @@ class Rows:
     """A ranking's columns. Each is made when it is first read, because most callers read two or three."""
 
     def __init__(self, ranking: Ranking, catalog: Catalog, scale: int, total: Amount, names: tuple[str, ...]) -> None:
-        self.ranking = ranking
-        self.catalog = catalog
+        self.ranking: Ranking = ranking
+        self.catalog: Catalog = catalog
         self.scale, self.names = scale, names
         self.total_units: float = float(total) * 10**scale if total > 0 else np.nan  # NaN where shares mean nothing
         self._values: dict[str, list[Any]] = {}

@@ -15,13 +15,13 @@ from miner.results import display, frames
 from miner.results.columns import column_names
 from miner.results.rows import Itemset, Ranking, Rows
 
-__all__ = ["Effort", "Itemset", "Ranking", "WindowResult"]
+__all__ = ["Itemset", "Ranking", "SearchStats", "WindowResult"]
 
 _NO_ROWS = Ranking.empty()
 
 
 @dataclass
-class Effort:
+class SearchStats:
     """What the engine did for one window. Thresholds are whole units, in the order in which the search met them."""
 
     tree_nodes: int = 0
@@ -49,7 +49,7 @@ class WindowResult:
     threshold: Amount | None = None
     covered: Amount | None = None  # the value of the lines in any row, each counted once
     seconds: float = 0.0
-    effort: Effort = field(default_factory=Effort)
+    effort: SearchStats = field(default_factory=SearchStats)
     columns: tuple[str, ...] = field(default_factory=column_names)
     ranking: Ranking = _NO_ROWS
     last_ranking: Ranking = _NO_ROWS

@@ -42,7 +42,7 @@ _PACKS = ("", " (small)", " (large)", " (family)", " (twin pack)", " (organic)",
 MIN_ITEMS = 20
 
 
-class Bundle(NamedTuple):
+class PlantedBundle(NamedTuple):
     name: str
     items: tuple[int, ...]
 
@@ -55,7 +55,7 @@ class Products(NamedTuple):
     margins: Int64s
     categories: Int32s
     category_labels: list[str]
-    bundles: list[Bundle]
+    bundles: list[PlantedBundle]
     everyday: int
 
 
@@ -66,7 +66,7 @@ def stock(items: int, rng: np.random.Generator) -> Products:
     for name, text in _BUNDLES.items():
         members = [product.split(", ") for product in text.split("; ")]
         if len(rows) + len(members) <= items // 2:
-            bundles.append(Bundle(name, tuple(range(len(rows), len(rows) + len(members)))))
+            bundles.append(PlantedBundle(name, tuple(range(len(rows), len(rows) + len(members)))))
             rows += [(label, category, int(price)) for label, category, price in members]
     everyday = len(rows)
     rows += _everyday(items - everyday, rng)

@@ -12,7 +12,7 @@ from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.engines import ENGINES
 from miner.errors import QueryError
-from miner.mining.driver import Replay
+from miner.mining.replay import Replay
 from miner.query import ESTIMATES, STRATEGIES, Query
 from tests import reference
 

@@ -13,7 +13,7 @@ from miner.data.baskets import Baskets
 from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.errors import Cancelled, InputError
-from miner.mining.driver import Replay
+from miner.mining.replay import Replay
 from miner.query import MAX_ROWS, Query
 from miner.simulate import Shop
 

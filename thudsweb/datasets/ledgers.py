@@ -31,6 +31,8 @@ def load(folder: Path) -> "Ledger":
 def select(folder: Path, query: Query) -> "BasketLog":
     """The baskets that a query mines. Filtering is slow on large data, so queries that select alike share them."""
     selection = {name: getattr(query, name) for name in ("measure", "where", "roll_up", "without_orders")}
+    if query.roll_up:
+        selection["without_items"] = query.without_items
     return _select(folder, orjson.dumps(selection))
 
 

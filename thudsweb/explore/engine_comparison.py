@@ -8,6 +8,7 @@ from django.db import transaction
 
 from miner.engines import ENGINES, engine_for
 from miner.errors import QueryError
+from miner.mining.constraints import check_losses
 from miner.query import STRATEGIES, Query
 from thudsweb.explore.models import EngineRun
 from thudsweb.runs import services
@@ -57,11 +58,12 @@ def choices(base: Run) -> list[VariantChoice]:
     """Every variant: whether the comparison has it already, and why its engine refuses the query, if it does."""
     tried = set(base.engine_runs.values_list("variant", flat=True))
     log = base.version and sources.basket_log(base.version, base.query)
-    has_losses = bool(log and log.baskets.values.min(initial=0) < 0)
 
     def refusal(variant: Variant) -> str | None:
         try:
-            engine_for(variant.query(base.query), has_losses)
+            engine_for(query := variant.query(base.query))
+            if log:
+                check_losses(query, log.baskets, log.catalog, log.scale, log.order)
         except QueryError as error:
             return error.reason
         return None

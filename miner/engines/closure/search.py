@@ -1,16 +1,16 @@
 """The search: a depth-first walk that offers each node's itemsets, and opens the nodes that it lacks."""
 
 from miner.data.baskets import Int32s
-from miner.engines.closure.answer import Answer, offer_node
-from miner.engines.closure.layout import NONE, Lane, Rules, Store
+from miner.engines.closure.layout import NONE, Rules, Store, ThreadState
 from miner.engines.closure.nodes import (
     KEEP_SHARE,
     add_rows,
     begin_node,
     choose_entries,
     has_room,
-    want_spots,
+    want_occurrences,
 )
+from miner.engines.closure.shared import SharedState, offer_node
 from miner.engines.closure.tables import sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
 from miner.engines.closure.witness import find_witness
@@ -22,49 +22,55 @@ from miner.kernels.spec import STOP
 
 
 @pinned_step
-def search(store: Store, lane: Lane, rules: Rules, answer: Answer, claims: Int32s) -> bool:
-    """Walk the branches of the root that this lane owns or is first to claim, cheapest first. False if cramped."""
-    lane.usage[0].opened = lane.usage[0].visited = 0
-    if not lane.number:
-        offer_node(answer, rules, store, store.root, store.root.nodes[0], signed(NONE), lane.scratch.order)
+def search(store: Store, thread: ThreadState, rules: Rules, shared: SharedState, claims: Int32s) -> bool:
+    """Walk the branches of the root that this thread owns or claims first, cheapest first. False on overflow."""
+    thread.usage[0].opened = thread.usage[0].visited = 0
+    if not thread.number:
+        offer_node(shared, rules, store, store.root, store.root.nodes[0], signed(NONE), thread.scratch.order)
     for rank in range(store.root.nodes[0].kept):
-        entry, least = store.root.entries[rank], threshold(answer.pool)
-        wanted = _promises(entry, rules, least)
-        if (store.owners[rank] != lane.number if entry.child != NONE else not wanted) or exchange(claims, rank, 1):
+        entry, least = store.root.entries[rank], threshold(shared.heap)
+        wanted = _is_promising(entry, rules, least)
+        if (store.owners[rank] != thread.number if entry.child != NONE else not wanted) or exchange(claims, rank, 1):
             continue
         if wanted:
-            store.owners[rank] = lane.number
-            _walk(store, lane, rules, answer, rank)
+            store.owners[rank] = thread.number
+            _walk(store, thread, rules, shared, rank)
         elif entry.bound < KEEP_SHARE * least:
             entry.child = NONE
-        if lane.usage[0].cramped or answer.pool.signal[STOP]:
+        if thread.usage[0].overflow or shared.heap.signal[STOP]:
             break
-    return not lane.usage[0].cramped
+    return not thread.usage[0].overflow
 
 
 @inlined
-def _promises(entry: Record, rules: Rules, least: int) -> bool:
+def _is_promising(entry: Record, rules: Rules, least: int) -> bool:
     return entry.bound >= least and entry.baskets >= rules.min_baskets
 
 
 @inlined
-def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> None:
-    frames, usage, depth = lane.frames, lane.usage[0], signed(1)
+def _walk(store: Store, thread: ThreadState, rules: Rules, shared: SharedState, rank: int) -> None:
+    frames, usage, depth = thread.frames, thread.usage[0], signed(1)
     frames[1].entry, frames[1].next = rank, NONE
-    while depth and not answer.pool.signal[STOP]:
-        frame, entry = frames[depth], entry_at(store, lane, depth)
+    while depth and not shared.heap.signal[STOP]:
+        frame, entry = frames[depth], entry_at(store, thread, depth)
         if frame.next == NONE:
             frame.next = frame.built = 0
-            stale = entry.child == NONE or _is_stale(lane, lane.tree.nodes[entry.child], rules, threshold(answer.pool))
-            if stale and not _open(store, lane, rules, depth, threshold(answer.pool)):
+            stale = entry.child == NONE or _is_stale(
+                thread, thread.tree.nodes[entry.child], rules, threshold(shared.heap)
+            )
+            if stale and not _open(store, thread, rules, depth, threshold(shared.heap)):
                 return
             usage.visited += 1
-            if lane.tree.nodes[entry.child].witness == NONE:
-                offer_node(answer, rules, store, lane.tree, lane.tree.nodes[entry.child], rank, lane.scratch.order)
+            if thread.tree.nodes[entry.child].witness == NONE:
+                offer_node(
+                    shared, rules, store, thread.tree, thread.tree.nodes[entry.child], rank, thread.scratch.order
+                )
 
-        node, least = lane.tree.nodes[entry.child], threshold(answer.pool)
-        while frame.next < node.kept and not _promises(lane.tree.entries[node.entries + frame.next], rules, least):
-            passed = lane.tree.entries[node.entries + frame.next]
+        node, least = thread.tree.nodes[entry.child], threshold(shared.heap)
+        while frame.next < node.kept and not _is_promising(
+            thread.tree.entries[node.entries + frame.next], rules, least
+        ):
+            passed = thread.tree.entries[node.entries + frame.next]
             if passed.bound < KEEP_SHARE * least:
                 passed.child = NONE
             frame.next += 1
@@ -79,34 +85,36 @@ def _walk(store: Store, lane: Lane, rules: Rules, answer: Answer, rank: int) -> 
 
 
 @inlined
-def _is_stale(lane: Lane, node: Record, rules: Rules, least: int) -> bool:
+def _is_stale(thread: ThreadState, node: Record, rules: Rules, least: int) -> bool:
     """Whether an item that is left out of the node's rows might now belong to the answer."""
     stale = node.rest_bound >= least or node.rest_baskets >= rules.min_baskets
     for n in range(node.watched):
-        stale |= _promises(lane.tree.entries[node.entries + node.kept + node.jumped + n], rules, least)
+        stale |= _is_promising(thread.tree.entries[node.entries + node.kept + node.perfect + n], rules, least)
     return stale
 
 
 @inlined
-def _open(store: Store, lane: Lane, rules: Rules, target: int, least: int) -> bool:
+def _open(store: Store, thread: ThreadState, rules: Rules, target: int, least: int) -> bool:
     """Make the node at depth `target` afresh, after the tables of any kept nodes on the way to it."""
-    frames, usage, first = lane.frames, lane.usage[0], target
+    frames, usage, first = thread.frames, thread.usage[0], target
     while first > 1 and not frames[first - 1].built:
         first -= 1
     for depth in range(first, target + 1):
-        frame, entry, above = frames[depth], entry_at(store, lane, depth), node_at(store, lane, depth - 1)
-        parent, heads = (store.table, store.root) if depth == 1 else (lane.stack, lane.tree)
-        spots = parent.spots[entry.first : entry.stop]
+        frame, entry, above = frames[depth], entry_at(store, thread, depth), node_at(store, thread, depth - 1)
+        parent, heads = (store.table, store.root) if depth == 1 else (thread.stack, thread.tree)
+        occurrences = parent.occurrences[entry.first : entry.stop]
         stack_on(frame, frames[depth - 1])
         if depth == target:
-            if not has_room(lane, above):
-                usage.cramped = True
+            if not has_room(thread, above):
+                usage.overflow = True
                 return False
-            node = begin_node(lane, above, heads, entry)
+            node = begin_node(thread, above, heads, entry)
             if rules.abandons:
-                node.witness = find_witness(store, lane, node, entry.item, parent, spots, rules)
+                node.witness = find_witness(store, thread, node, entry.item, parent, occurrences, rules)
             if node.witness == NONE and node.fixed < rules.max_items:
-                choose_entries(lane, node, entry, above, heads.entries[above.entries :], parent, spots, rules, least)
+                choose_entries(
+                    thread, node, entry, above, heads.entries[above.entries :], parent, occurrences, rules, least
+                )
             if rules.closed:
                 node.fixed = node.size
             entry.child = usage.nodes
@@ -114,22 +122,22 @@ def _open(store: Store, lane: Lane, rules: Rules, target: int, least: int) -> bo
             if node.witness != NONE:
                 return True
             usage.heads += node.size
-            usage.entries += node.kept + node.jumped + node.watched
+            usage.entries += node.kept + node.perfect + node.watched
 
-        node = lane.tree.nodes[entry.child]
-        entries = lane.tree.entries[node.entries : node.entries + node.kept]
+        node = thread.tree.nodes[entry.child]
+        entries = thread.tree.entries[node.entries : node.entries + node.kept]
         node.baskets = node.losing = 0
-        lane.tree.parts[node.head : node.head + node.size] = 0
+        thread.tree.parts[node.head : node.head + node.size] = 0
         for n in range(node.kept):
             entries[n].bound = entries[n].baskets = 0
-        first_row, wanted = add_rows(lane, frame, node, above, parent, spots, rules, signed(1)), False
-        if usage.cramped:
+        first_row, wanted = add_rows(thread, frame, node, above, parent, occurrences, rules, signed(1)), False
+        if usage.overflow:
             return False
         for n in range(max(frame.next - 1, 0), node.kept):
-            if _promises(entries[n], rules, least):
-                want_spots(frame, entries[n])
+            if _is_promising(entries[n], rules, least):
+                want_occurrences(frame, entries[n])
                 wanted = True
         if wanted:
-            sweep(lane.stack, first_row, frame.rows, node, entries, rules, signed(0), lane.scratch.keys)
+            sweep(thread.stack, first_row, frame.rows, node, entries, rules, signed(0), thread.scratch.keys)
         frame.built = True
     return True

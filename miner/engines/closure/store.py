@@ -1,43 +1,45 @@
-"""The root of the search: the window's baskets as rows of ranked items, with each item's spots."""
+"""The root of the search: the window's baskets as rows of ranked items, with each item's occurrences."""
 
 import numpy as np
 
 from miner.data.baskets import Baskets, Int32s, Int64s
-from miner.engines.closure.layout import ENTRY, NODE, NONE, ROW, SPOT, STORE, Rules, Store, Table, Tree
+from miner.engines.closure.layout import ENTRY, NODE, NONE, OCCURRENCE, ROW, STORE, Projection, Rules, Store, Tree
 from miner.engines.closure.tables import add_heads, can_merge, count_slots, merge_row, sweep
 from miner.kernels.basics import Record, Records, UInt32s, holds_all, seek, signed, unsigned
 from miner.kernels.intrinsics import VECTOR, count_below
 from miner.kernels.jit import inlined, kernel, pinned, pinned_step
-from miner.kernels.spec import Goal
+from miner.kernels.spec import SearchSpec
 from miner.mining.budget import Budget
-from miner.mining.threads import Crew
-from miner.mining.window import Window
+from miner.mining.threads import ThreadPool
+from miner.mining.window import SlidingWindow
 
 _LEFT_OUT = -2
 _WIDE_ROWS, _MIN_WIDE = 64, 32
 _SPARE = 4096
-_NO_TALLIES = np.zeros((0, 0), ENTRY)
+_NO_SUBTOTALS = np.zeros((0, 0), ENTRY)
 
 
-def store_bytes(window: Window, keeps: bool) -> int:
-    return (window.lines * (12 + SPOT.itemsize) + window.size * ROW.itemsize) * (3 if keeps else 1)
+def store_bytes(window: SlidingWindow, keeps: bool) -> int:
+    return (window.lines * (12 + OCCURRENCE.itemsize) + window.size * ROW.itemsize) * (3 if keeps else 1)
 
 
-def build_store(window: Window, goal: Goal, rules: Rules, threshold: int, crew: Crew, budget: Budget) -> Store:
+def build_store(
+    window: SlidingWindow, spec: SearchSpec, rules: Rules, threshold: int, pool: ThreadPool, budget: Budget
+) -> Store:
     """A store that is kept has every item, and room for about a window more. Any other omits the hopeless items."""
-    baskets, required, threshold = window.view(), goal.required, 0 if rules.keeps else threshold
+    baskets, required, threshold = window.view(), spec.required, 0 if rules.keeps else threshold
     lines, rows, ranks = window.lines, window.size, window.items
     budget.reserve(store_bytes(window, rules.keeps))
     if rules.keeps:
         lines, rows, ranks = 2 * lines + _SPARE, 2 * rows + _SPARE, ranks + ranks // 2 + _SPARE
 
-    jobs = [(baskets, *share, required, window.items) for share in crew.shares(baskets)]
-    worth = np.sum(crew.run(_weigh_items, jobs), axis=0)
-    usable = ~goal.excluded
+    jobs = [(baskets, *part, required, window.items) for part in pool.ranges(baskets)]
+    twu = np.sum(pool.run(_twu, jobs), axis=0)
+    usable = ~spec.excluded
     usable[required] = False
-    items = np.flatnonzero(usable & (worth >= threshold) & (window.item_counts >= (rules.keeps or goal.min_baskets)))
+    items = np.flatnonzero(usable & (twu >= threshold) & (window.item_counts >= (rules.keeps or spec.min_baskets)))
     # Items that lose money are added last, where their losses are certain and bounds are tight.
-    items = items[np.argsort(np.where(window.item_values[items] < 0, -(2**62), -worth[items]))]
+    items = items[np.argsort(np.where(window.item_values[items] < 0, -(2**62), -twu[items]))]
     rank_of = np.full(ranks, NONE, np.int32)
     rank_of[: window.items][~(usable & rules.keeps)] = _LEFT_OUT
     rank_of[items] = np.arange(len(items))
@@ -50,27 +52,27 @@ def build_store(window: Window, goal: Goal, rules: Rules, threshold: int, crew: 
     wide = _MIN_WIDE
     if window.longest > wide and window.size > _WIDE_ROWS:
         wide = max(wide, np.partition(np.diff(baskets.starts), -_WIDE_ROWS)[-_WIDE_ROWS])
-    table = Table.create(lines, rows, 4 * lines if rules.keeps else lines)
+    table = Projection.create(lines, rows, 4 * lines if rules.keeps else lines)
     state = np.array([(0, 0, 0, 0, window.passed, wide)], STORE)
     store = Store(table, root, rank_of, np.zeros(len(entries), np.int64), np.zeros(len(entries), np.int32), state)
-    append(store, baskets, rules, threshold, crew)
+    append(store, baskets, rules, threshold, pool)
     return store
 
 
-def append(store: Store, baskets: Baskets, rules: Rules, threshold: int, crew: Crew) -> bool:
-    """Add baskets, with spots for the items whose bound reaches the threshold. False means that the store is full.
+def append(store: Store, baskets: Baskets, rules: Rules, threshold: int, pool: ThreadPool) -> bool:
+    """Add baskets, listing the occurrences of items whose bound reaches the threshold. False if the store is full.
 
-    Each thread counts its share in entries of its own, but the last counts in the root's.
+    Each thread counts its part in entries of its own, but the last counts in the root's.
     """
     if not _admit(store, baskets, rules):
         return False
-    shares = crew.shares(baskets)
-    tallies = np.zeros((len(shares) - 1, len(store.root.entries)), ENTRY) if len(shares) > 1 else _NO_TALLIES
-    jobs = [(store, baskets, *share, rules, entries) for share, entries in zip(shares, [*tallies, store.root.entries])]  # noqa: B905
-    crew.run(_write_rows, jobs)
-    if not _allot_spots(store, baskets, rules, threshold, tallies):
+    ranges = pool.ranges(baskets)
+    subtotals = np.zeros((len(ranges) - 1, len(store.root.entries)), ENTRY) if len(ranges) > 1 else _NO_SUBTOTALS
+    jobs = [(store, baskets, *part, rules, entries) for part, entries in zip(ranges, [*subtotals, store.root.entries])]  # noqa: B905
+    pool.run(_write_rows, jobs)
+    if not _allot_occurrences(store, baskets, rules, threshold, subtotals):
         return False
-    crew.run(_list_spots, jobs)
+    pool.run(_list_occurrences, jobs)
     return True
 
 
@@ -86,17 +88,17 @@ def evict(store: Store, stop_row: int, rules: Rules, scratch: Int64s) -> None:
 
 
 @kernel
-def _weigh_items(baskets: Baskets, first: int, stop: int, required: Int32s, items: int) -> Int64s:
+def _twu(baskets: Baskets, first: int, stop: int, required: Int32s, items: int) -> Int64s:
     """By item, the gains of all its baskets: the papers' transaction-weighted utility."""
-    worth = np.zeros(items, np.int64)
+    twu = np.zeros(items, np.int64)
     for basket in range(first, stop):
         low, high, gains = baskets.starts[basket], baskets.starts[basket + 1], 0
         if holds_all(baskets.items, low, high, required):
             for line in range(unsigned(low), unsigned(high)):
                 gains += max(baskets.values[line], 0)
             for line in range(unsigned(low), unsigned(high)):
-                worth[unsigned(baskets.items[line])] += gains
-    return worth
+                twu[unsigned(baskets.items[line])] += gains
+    return twu
 
 
 @pinned_step
@@ -163,7 +165,7 @@ def _longest(baskets: Baskets, first: int, stop: int) -> int:
 
 
 @inlined
-def _write_sorted(table: Table, start: int, ranks: UInt32s, values: Int64s, count: int) -> None:
+def _write_sorted(table: Projection, start: int, ranks: UInt32s, values: Int64s, count: int) -> None:
     """Sort by counting each line's lower ranks, a vector at a time: on short rows that beats any branching sort."""
     for n in range(VECTOR):
         ranks[unsigned(count + n)] = 2**31 - 1
@@ -175,43 +177,43 @@ def _write_sorted(table: Table, start: int, ranks: UInt32s, values: Int64s, coun
 
 
 @pinned_step
-def _allot_spots(store: Store, baskets: Baskets, rules: Rules, threshold: int, tallies: Records) -> bool:
-    """Count the written rows into the root, and tell each thread where its spots go."""
+def _allot_occurrences(store: Store, baskets: Baskets, rules: Rules, threshold: int, subtotals: Records) -> bool:
+    """Count the written rows into the root, and tell each thread where its occurrences go."""
     state, root, size = store.state[0], store.root.nodes[0], len(baskets.starts) - 1
     add_heads(store.table, state.stop, state.stop + size, root, store.root, signed(1))
     state.stop, state.lines = state.stop + size, state.lines + baskets.starts[-1] - baskets.starts[0]
     for rank in range(root.kept):
         entry = store.root.entries[rank]
-        for share in range(len(tallies)):
-            entry.bound += tallies[share, rank].bound
-            entry.baskets += tallies[share, rank].baskets
-            entry.rows += tallies[share, rank].rows
+        for part in range(len(subtotals)):
+            entry.bound += subtotals[part, rank].bound
+            entry.baskets += subtotals[part, rank].baskets
+            entry.rows += subtotals[part, rank].rows
         needs_room = entry.stop + entry.rows > entry.limit and entry.bound >= threshold
-        if needs_room and not _move_spots(store, entry, rules.keeps):
+        if needs_room and not _move_occurrences(store, entry, rules.keeps):
             return False
-        for share in range(len(tallies) if entry.limit else 0):
-            tallies[share, rank].stop, tallies[share, rank].limit = entry.stop, entry.limit
-            entry.stop += tallies[share, rank].rows
+        for part in range(len(subtotals) if entry.limit else 0):
+            subtotals[part, rank].stop, subtotals[part, rank].limit = entry.stop, entry.limit
+            entry.stop += subtotals[part, rank].rows
         entry.rows = 0
     return True
 
 
 @inlined
-def _move_spots(store: Store, entry: Record, spare: bool) -> bool:
-    """Give an entry room for its new spots at the end of the used ones."""
-    spots, state = store.table.spots, store.state[0]
+def _move_occurrences(store: Store, entry: Record, spare: bool) -> bool:
+    """Give an entry room for its new occurrences at the end of the used ones."""
+    occurrences, state = store.table.occurrences, store.state[0]
     held = signed(entry.stop) - signed(entry.first)
     room = (held + entry.rows) * (2 if spare else 1)
-    if state.spots + room > len(spots):
+    if state.occurrences + room > len(occurrences):
         return False
     for n in range(held):
-        spots[state.spots + n] = spots[entry.first + n]
-    entry.first, entry.stop, entry.limit = state.spots, state.spots + held, state.spots + room
-    state.spots += room
+        occurrences[state.occurrences + n] = occurrences[entry.first + n]
+    entry.first, entry.stop, entry.limit = state.occurrences, state.occurrences + held, state.occurrences + room
+    state.occurrences += room
     return True
 
 
 @pinned
-def _list_spots(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
+def _list_occurrences(store: Store, baskets: Baskets, first: int, stop: int, rules: Rules, entries: Records) -> None:
     row, scratch = store.state[0].stop - len(baskets.starts) + 1, np.empty(_longest(baskets, first, stop), np.int64)
     sweep(store.table, row + first, row + stop, store.root.nodes[0], entries, rules, signed(0), scratch)

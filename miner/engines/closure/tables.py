@@ -1,7 +1,7 @@
-"""The steps that make a node's table from its parent's. A fresh search and a slide take the same steps."""
+"""The steps that make a node's projection from its parent's. A fresh search and a slide take the same steps."""
 
 from miner.data.baskets import Int64s
-from miner.engines.closure.layout import Rules, Scratch, Table, Tree
+from miner.engines.closure.layout import Projection, Rules, Scratch, Tree
 from miner.kernels.basics import Record, Records, UInt32s, scramble, signed, unsigned
 from miner.kernels.intrinsics import prefetch
 from miner.kernels.jit import inlined, step
@@ -9,67 +9,67 @@ from miner.kernels.jit import inlined, step
 # Rows merge by a mask of their entries. Few rows gain little by it, and unmerged rows can show a witness.
 _MASK_BITS = 64
 _MIN_ROWS_TO_MERGE = 24
-# Spots lie far apart in the store, so their rows are fetched this many turns ahead.
+# Occurrences lie far apart in the store, so their rows are fetched this many turns ahead.
 _AHEAD = 8
 
 
 @inlined
-def count_entries(parent: Table, spots: Records, head: int, scratch: Scratch) -> int:
-    """Sum reach and baskets for each entry that comes before the spots. Returns how many were touched."""
+def count_entries(parent: Projection, occurrences: Records, head: int, scratch: Scratch) -> int:
+    """Sum EFIM's local utility, and baskets, for each entry before the occurrences. Returns how many were touched."""
     counts, touched, found = scratch.counts, scratch.touched, unsigned(0)
-    for n in range(len(spots)):
-        _fetch_ahead(parent, spots, n)
-        row, reach = parent.rows[spots[n].row], spots[n].reach
+    for n in range(len(occurrences)):
+        _fetch_ahead(parent, occurrences, n)
+        row, bound = parent.rows[occurrences[n].row], occurrences[n].bound
         baskets = signed(row.baskets)
-        for line in range(unsigned(row.start + head), unsigned(spots[n].line)):
+        for line in range(unsigned(row.start + head), unsigned(occurrences[n].line)):
             number = parent.numbers[line]
             count = counts[number]
             touched[found] = number
             found += unsigned(count.baskets == 0)
-            count.reach += reach
+            count.bound += bound
             count.baskets += baskets
     return signed(found)
 
 
 @inlined
-def _fetch_ahead(parent: Table, spots: Records, n: int) -> None:
-    spot = spots[min(n + _AHEAD, len(spots) - 1)]
-    prefetch(parent.rows, spot.row)
-    prefetch(parent.numbers, signed(spot.line) - 4)
-    prefetch(parent.values, spot.line)
+def _fetch_ahead(parent: Projection, occurrences: Records, n: int) -> None:
+    occurrence = occurrences[min(n + _AHEAD, len(occurrences) - 1)]
+    prefetch(parent.rows, occurrence.row)
+    prefetch(parent.numbers, signed(occurrence.line) - 4)
+    prefetch(parent.values, occurrence.line)
 
 
 @step
 def project(
-    parent: Table, spots: Records, above: Record, node: Record, entries: Records, merges: bool, stack: Table,
-    frame: Record, scratch: Scratch,
+    parent: Projection, occurrences: Records, above: Record, node: Record, entries: Records, merges: bool,
+    stack: Projection, frame: Record, scratch: Scratch,
 ) -> None:  # fmt: skip
-    """Write the node's rows on the stack, from the spots of its entry in the node `above`."""
+    """Write the node's rows on the stack, from the occurrences of its entry in the node `above`."""
     places, last = scratch.places, -1
-    for n in range(node.kept + node.jumped):
+    for n in range(node.kept + node.perfect):
         places[entries[n].source] = n + 1 if n < node.kept else node.kept - n - above.size - 1
         last = max(last, signed(entries[n].source))
-    merges = merges and can_merge(node.kept, len(spots))
-    slots = scratch.slots[: count_slots(node.kept, len(spots)) if merges else 0]
+    merges = merges and can_merge(node.kept, len(occurrences))
+    slots = scratch.slots[: count_slots(node.kept, len(occurrences)) if merges else 0]
     slots[:] = 0
 
     numbers, values = stack.numbers, stack.values
     start, size, inherited, fixed = unsigned(frame.lines), unsigned(node.size), unsigned(above.size), above.fixed
-    for n in range(len(spots)):
-        _fetch_ahead(parent, spots, n)
-        source, spot_line = parent.rows[spots[n].row], unsigned(spots[n].line)
+    for n in range(len(occurrences)):
+        _fetch_ahead(parent, occurrences, n)
+        source, own_line = parent.rows[occurrences[n].row], unsigned(occurrences[n].line)
         origin = unsigned(source.start)
-        if signed(start + spot_line - origin) + 2 > len(values):
-            frame.cramped = True
+        if signed(start + own_line - origin) + 2 > len(values):
+            frame.overflow = True
             break
         for column in range(inherited):
             values[start + column] = parent.values[origin + column]
         # The new item goes after the fixed ones, so that it can become one.
         values[start + inherited] = values[start + unsigned(fixed)]
-        values[start + unsigned(fixed)] = parent.values[spot_line]
+        values[start + unsigned(fixed)] = parent.values[own_line]
 
         end, mask = start + size, 0
-        for line in range(origin + inherited, spot_line):
+        for line in range(origin + inherited, own_line):
             if parent.numbers[line] > last:
                 break
             # Branch-free: a line that is left out is written past the end, where the next one overwrites it.
@@ -85,7 +85,7 @@ def project(
         if not (merges and merge_row(stack, frame.rows, slots)):
             frame.rows, start = frame.rows + 1, end
     frame.lines = start
-    for n in range(node.kept + node.jumped):
+    for n in range(node.kept + node.perfect):
         places[entries[n].source] = 0
 
 
@@ -104,7 +104,7 @@ def count_slots(entries: int, rows: int) -> int:
 
 
 @inlined
-def merge_row(table: Table, number: int, slots: UInt32s) -> bool:
+def merge_row(table: Projection, number: int, slots: UInt32s) -> bool:
     """Add the row to an earlier one with its mask, if `slots` has one. If not, enter it there."""
     row = table.rows[number]
     slot = scramble(row.mask) & (len(slots) - 1)
@@ -124,7 +124,7 @@ def merge_row(table: Table, number: int, slots: UInt32s) -> bool:
 
 
 @inlined
-def add_heads(table: Table, first: int, stop: int, node: Record, tree: Tree, sign: int) -> None:
+def add_heads(table: Projection, first: int, stop: int, node: Record, tree: Tree, sign: int) -> None:
     parts = tree.parts[node.head : node.head + node.size]
     for n in range(first, stop):
         row = table.rows[n]
@@ -135,12 +135,12 @@ def add_heads(table: Table, first: int, stop: int, node: Record, tree: Tree, sig
 
 
 @inlined
-def add_leaf(parent: Table, spots: Records, above: Record, node: Record, tree: Tree, sign: int) -> None:
+def add_leaf(parent: Projection, occurrences: Records, above: Record, node: Record, tree: Tree, sign: int) -> None:
     """What `project` and `add_heads` give a node with no entries, without its table. Most nodes are such leaves."""
     parts, own, baskets, losing = tree.parts[node.head : node.head + node.size], 0, 0, 0
-    for n in range(len(spots)):
-        row = parent.rows[spots[n].row]
-        own, baskets, losing = own + parent.values[spots[n].line], baskets + row.baskets, losing + row.losing
+    for n in range(len(occurrences)):
+        row = parent.rows[occurrences[n].row]
+        own, baskets, losing = own + parent.values[occurrences[n].line], baskets + row.baskets, losing + row.losing
         for column in range(unsigned(above.size)):
             place = unsigned(above.size) if column == unsigned(above.fixed) else column
             parts[place] += sign * parent.values[row.start + column]
@@ -150,12 +150,12 @@ def add_leaf(parent: Table, spots: Records, above: Record, node: Record, tree: T
 
 @step
 def sweep(
-    table: Table, first: int, stop: int, node: Record, entries: Records, rules: Rules, sign: int, best: Int64s
+    table: Projection, first: int, stop: int, node: Record, entries: Records, rules: Rules, sign: int, best: Int64s
 ) -> None:
-    """Find each line's reach. With a sign, add it to the entry's bound; with none, list the spot if it is wanted.
+    """Bound each line. With a sign, add that to its entry's bound; with none, list the occurrence if it is wanted.
 
-    Reach is the fixed items' and the line's own value, plus the gains of the optional items and earlier lines: all
-    of them, or under a size limit the best few. A line too early in its row to make `min_items` has no spot.
+    The bound is the fixed items' and the line's value, plus the gains of the optional items and earlier lines: all
+    of them, or under a size limit the best few. A line too early in its row to make `min_items` has no occurrence.
     """
     room = rules.max_items - node.fixed - 1
     for n in range(first, stop):
@@ -175,15 +175,15 @@ def sweep(
             earlier += _gain(best, room, table.values[line]) if limited else max(table.values[line], 0)
         for line in range(begin, end):
             entry, value = entries[table.numbers[line]], table.values[line]
-            reach = max(earlier + value, 0)
+            bound = max(earlier + value, 0)
             earlier += _gain(best, room, value) if limited else max(value, 0)
             if sign:
-                entry.bound += sign * reach
+                entry.bound += sign * bound
                 entry.baskets += baskets
                 entry.rows += 1
             elif entry.limit:
-                spot = table.spots[entry.stop]
-                spot.row, spot.line, spot.reach = n, line, reach
+                occurrence = table.occurrences[entry.stop]
+                occurrence.row, occurrence.line, occurrence.bound = n, line, bound
                 entry.stop += 1
 
 

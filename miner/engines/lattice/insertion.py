@@ -18,14 +18,14 @@ from miner.kernels.spec import STOP
 FRAME = fields("node parent link")
 
 
-class Scratch(NamedTuple):
+class InsertionScratch(NamedTuple):
     frames: Records
     levels: Int32s  # by item
     worth: Int64s  # by item: its value in the basket
 
 
 @kernel
-def insert(graph: Graph, baskets: Baskets, slot: int, scratch: Scratch, signal: Int64s) -> bool:
+def insert(graph: Graph, baskets: Baskets, slot: int, scratch: InsertionScratch, signal: Int64s) -> bool:
     """Insert from `state.basket` on. True if it stopped short, for want of free nodes, links or lines."""
     nodes, state = graph.nodes, graph.states[0]
     while state.basket < len(baskets.starts) - 1 and not signal[STOP]:
@@ -66,7 +66,7 @@ def insert(graph: Graph, baskets: Baskets, slot: int, scratch: Scratch, signal: 
 
 
 @step
-def _shared(graph: Graph, scratch: Scratch, index: int, depth: int) -> int:
+def _shared(graph: Graph, scratch: InsertionScratch, index: int, depth: int) -> int:
     """How many items a node shares with the itemset at this depth."""
     node, count = graph.nodes[index], 0
     for line in range(node.start, node.start + node.size):
@@ -75,7 +75,7 @@ def _shared(graph: Graph, scratch: Scratch, index: int, depth: int) -> int:
 
 
 @step
-def _next_relative(graph: Graph, scratch: Scratch, frame: Record) -> int:
+def _next_relative(graph: Graph, scratch: InsertionScratch, frame: Record) -> int:
     """The parent's next child that shares an item with the frame's node. The others are case 1, empty."""
     signature = graph.nodes[frame.node].signature
     while frame.link != END:
@@ -87,7 +87,7 @@ def _next_relative(graph: Graph, scratch: Scratch, frame: Record) -> int:
 
 
 @step
-def _enter(graph: Graph, scratch: Scratch, items: Int32s, parent: int) -> None:
+def _enter(graph: Graph, scratch: InsertionScratch, items: Int32s, parent: int) -> None:
     """Push what `items` share with the current itemset, and find or make its node at or below `parent`."""
     nodes, links, state = graph.nodes, graph.links, graph.states[0]
     depth = state.depth = state.depth + 1
@@ -127,7 +127,7 @@ def _enter(graph: Graph, scratch: Scratch, items: Int32s, parent: int) -> None:
 
 
 @step
-def _record(graph: Graph, scratch: Scratch, top: int, slot: int) -> None:
+def _record(graph: Graph, scratch: InsertionScratch, top: int, slot: int) -> None:
     """Add the basket to the QSRecords of its own node and of every node below it."""
     nodes, links, state = graph.nodes, graph.links, graph.states[0]
     state.visit += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from miner.data.baskets import Baskets, Int64s, offsets
-from miner.engines.lattice.insertion import FRAME, Scratch, insert
+from miner.engines.lattice.insertion import FRAME, InsertionScratch, insert
 from miner.engines.lattice.links import END, LINK, NODE, ROOT, STATE, Graph, prune
 from miner.errors import OverBudget
 from miner.kernels.basics import Records
@@ -16,7 +16,7 @@ from miner.mining.budget import Budget
 _LEAST_ROOM = 256
 
 
-class Itemsets(NamedTuple):
+class LiveNodes(NamedTuple):
     """The nodes in use, without the root. `lines` are places in the graph's `items` and `values`."""
 
     nodes: Int64s
@@ -50,7 +50,7 @@ class Lattice:
         self.slots.append(len(self.slots) if self._spare_slot is None else self._spare_slot)
         self._state["basket"], self._state["slots"], self._spare_slot = 0, len(self.slots), None
         longest = int(np.diff(baskets.starts).max(initial=0))
-        scratch = Scratch(np.zeros(longest + 2, FRAME), np.zeros(items, np.int32), np.zeros(items, np.int64))
+        scratch = InsertionScratch(np.zeros(longest + 2, FRAME), np.zeros(items, np.int32), np.zeros(items, np.int64))
         while insert(self.graph, baskets, self.slots[-1], scratch, self._budget.signal):
             self._check_size()
             self._make_room(longest)
@@ -64,16 +64,16 @@ class Lattice:
         largest_first = np.append(ROOT, np.argsort(-sizes)[: self.size])
         prune(graph, largest_first, graph.counts[: self._state["slots"]].sum(axis=0))
 
-    def itemsets(self) -> Itemsets:
+    def live_nodes(self) -> LiveNodes:
         nodes = np.flatnonzero(self.graph.nodes["size"])
         sizes = self.graph.nodes["size"][nodes]
         starts = offsets(sizes)
         lines = np.repeat(self.graph.nodes["start"][nodes] - starts[:-1], sizes) + np.arange(starts[-1])
-        return Itemsets(nodes, starts, lines)
+        return LiveNodes(nodes, starts, lines)
 
     def totals(self) -> tuple[Baskets, Int64s]:
         """Each node's items with their utility over the whole window, and its number of baskets."""
-        graph, used, (nodes, starts, lines) = self.graph, len(self.slots), self.itemsets()
+        graph, used, (nodes, starts, lines) = self.graph, len(self.slots), self.live_nodes()
         values = graph.values[:used, : self._state["lines"]].sum(axis=0)
         return Baskets(starts, graph.items[lines], values[lines]), graph.counts[:used].sum(axis=0)[nodes]
 
@@ -106,7 +106,7 @@ class Lattice:
 
     def _pack_lines(self, longest: int) -> None:
         """Close the gaps that deleted nodes left, and leave as much room again."""
-        graph, (nodes, starts, lines) = self.graph, self.itemsets()
+        graph, (nodes, starts, lines) = self.graph, self.live_nodes()
         capacity = 2 * len(lines) + longest + _LEAST_ROOM
         items = np.append(graph.items[lines], np.zeros(capacity - len(lines), np.int32))
         self.graph = graph._replace(items=items, values=self._widened(graph.values[: len(self.slots), lines], capacity))

@@ -9,7 +9,7 @@ from miner.engines.protocol import Structure, StructureNode
 def picture(lattice: Lattice, max_nodes: int) -> Structure:
     """The nodes with the highest utility, largest first, each under the smallest of its supersets that are shown."""
     graph, slots = lattice.graph, np.array(lattice.slots)
-    nodes, starts, lines = lattice.itemsets()
+    nodes, starts, lines = lattice.live_nodes()
     utilities = np.add.reduceat(lattice.totals()[0].values, starts[:-1])
     heaviest = np.argsort(-utilities, kind="stable")[:max_nodes].tolist()
     spans = {row: lines[starts[row] : starts[row + 1]] for row in heaviest}

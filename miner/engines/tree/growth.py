@@ -13,7 +13,7 @@ from miner.engines.tree.huds import HEADER, NODE, ROOT, HudsTree, bucket_of
 from miner.engines.tree.methods import Method
 from miner.kernels.basics import Record, Records, fields, sort_by
 from miner.kernels.jit import kernel, step
-from miner.kernels.spec import STOP, Goal
+from miner.kernels.spec import STOP, SearchSpec
 from miner.mining.budget import Budget
 
 # Candidates come depth first, so each is the latest earlier one of `size - 1` items, plus its own `item`.
@@ -47,22 +47,22 @@ class _Scratch(NamedTuple):
 class Growth:
     """`miu_list` is a min-heap of k lower bounds that already holds the single items, or is empty if not in use."""
 
-    def __init__(self, tree: HudsTree, goal: Goal, method: Method, miu: Int64s, miu_list: Int64s) -> None:
-        allowed = tree.header[(tree.header["count"] >= goal.min_baskets) & ~goal.excluded]
+    def __init__(self, tree: HudsTree, spec: SearchSpec, method: Method, miu: Int64s, miu_list: Int64s) -> None:
+        allowed = tree.header[(tree.header["count"] >= spec.min_baskets) & ~spec.excluded]
         # The most promising items go first, since they raise the threshold soonest.
         header = allowed[np.argsort(-allowed["estimate"], kind="stable")]
         frames = np.zeros(len(header) + 2, _FRAME)
-        frames[0] = (0, len(header), 0, len(tree.nodes), 0, len(goal.required))
+        frames[0] = (0, len(header), 0, len(tree.nodes), 0, len(spec.required))
         self._forest = _Forest(tree.nodes, header, frames)
 
         items = np.zeros(len(miu), _ITEM)
-        items["miu"], items["excluded"] = miu, goal.excluded
-        items["required"][goal.required] = 1
+        items["miu"], items["excluded"] = miu, spec.excluded
+        items["required"][spec.required] = 1
         path, seen, order = np.empty((3, len(items)), np.int32)
         buckets = np.empty(1 << len(tree.nodes).bit_length(), np.int32)
         self._scratch = _Scratch(items, path, seen, order, np.empty(len(items), np.int64), buckets)
         self._miu_list = miu_list
-        rules = (goal.min_items, goal.max_items, goal.min_baskets, method.trims_dropped, method.trims_later)
+        rules = (spec.min_items, spec.max_items, spec.min_baskets, method.trims_dropped, method.trims_later)
         self._states = np.array([(0, 0, 0, 0, 0, *rules)], _STATE)
         self._state = self._states[0]
 

@@ -11,9 +11,9 @@ from numba import int64
 
 from miner.data.baskets import Baskets, Int32s, Int64s, offsets
 from miner.kernels.basics import Records, fields
-from miner.kernels.heap import Pool, cut, offer, threshold
+from miner.kernels.heap import TopKHeap, cut, offer, threshold
 from miner.kernels.jit import kernel, step
-from miner.kernels.spec import STOP, Goal
+from miner.kernels.spec import STOP, SearchSpec
 
 # An item's line in one basket, or an itemset's lines. `before` is the value ahead of them in the tree's order.
 _OCCURRENCE = fields("basket utility before")
@@ -39,12 +39,12 @@ class Verifier:
         self.miu = np.zeros(len(counts), np.int64)
         _list_by_item(baskets, before, self._lists.starts.copy(), lines, self.miu)
 
-    def verify(self, candidates: Records, pool: Pool, goal: Goal, least: int, rises: bool) -> tuple[int, int]:
-        """Offer the candidates worth at least `least`, or the pool's threshold if that `rises` above it.
+    def verify(self, candidates: Records, heap: TopKHeap, spec: SearchSpec, least: int, rises: bool) -> tuple[int, int]:
+        """Offer the candidates worth at least `least`, or the heap's threshold if that `rises` above it.
 
         Returns the utility and size of the k-th row so far, or zeros.
         """
-        return _verify(candidates, self._lists, pool, goal.label_ranks, least, rises)
+        return _verify(candidates, self._lists, heap, spec.label_ranks, least, rises)
 
     def first_hopeless(self, least: int) -> int:
         """The size of the shortest start of the latest candidate from which nothing worth `least` can grow."""
@@ -65,13 +65,15 @@ def _list_by_item(baskets: Baskets, before: Int64s, ends: Int64s, lines: Records
 
 
 @kernel
-def _verify(candidates: Records, lists: _Lists, pool: Pool, ranks: Int32s, least: int, rises: bool) -> tuple[int, int]:
+def _verify(
+    candidates: Records, lists: _Lists, heap: TopKHeap, ranks: Int32s, least: int, rises: bool
+) -> tuple[int, int]:
     for place in range(len(candidates)):
         candidate = candidates[place]
-        if pool.signal[STOP]:
+        if heap.signal[STOP]:
             break
         if rises:
-            least = max(least, threshold(pool))
+            least = max(least, threshold(heap))
         outer, level = lists.levels[candidate.size - 1], lists.levels[candidate.size]
         if min(candidate.estimate, outer.bound) < least:
             level.bound = 0
@@ -79,10 +81,10 @@ def _verify(candidates: Records, lists: _Lists, pool: Pool, ranks: Int32s, least
         lists.itemset[candidate.size - 1] = candidate.item
         utility = _narrow(lists, int64(candidate.size), int64(candidate.item))
         if candidate.qualifies and utility >= least:
-            offer(pool, lists.itemset[: candidate.size], utility, ranks)
-    cut(pool, ranks)
-    last = pool.state[0].last
-    return (pool.shelf.rows[last].utility, pool.shelf.rows[last].size) if last >= 0 else (0, 0)
+            offer(heap, lists.itemset[: candidate.size], utility, ranks)
+    cut(heap, ranks)
+    last = heap.state[0].last
+    return (heap.buffer.rows[last].utility, heap.buffer.rows[last].size) if last >= 0 else (0, 0)
 
 
 @step

@@ -5,9 +5,9 @@ import pytest
 
 from miner.data.baskets import Baskets, Batch
 from miner.data.catalog import Catalog
-from miner.kernels.spec import Goal
+from miner.kernels.spec import SearchSpec
 from miner.mining.budget import Budget
-from miner.mining.window import Window
+from miner.mining.window import SlidingWindow
 
 
 class Bench:
@@ -15,7 +15,7 @@ class Bench:
 
     def __init__(self, engine_type, query, labels):
         self.catalog = Catalog(labels)
-        self.window = Window(query.window, self.catalog)
+        self.window = SlidingWindow(query.window, self.catalog)
         self.engine = engine_type(query, self.window, Budget(query))
 
     def push(self, baskets):
@@ -26,7 +26,7 @@ class Bench:
 
     def goal(self, k):
         excluded = np.zeros(len(self.catalog), bool)
-        return Goal(k, 1, 1, 2**31, 1, False, np.zeros(0, np.int32), excluded, self.catalog.ranks())
+        return SearchSpec(k, 1, 1, 2**31, 1, False, np.zeros(0, np.int32), excluded, self.catalog.ranks())
 
     def spell(self, items):
         return "".join(sorted(self.catalog.labels[item] for item in items))

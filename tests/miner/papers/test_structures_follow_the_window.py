@@ -74,7 +74,7 @@ def test_the_lattice_is_every_intersection_linked_to_its_largest_subsets(bench, 
 
         graph, links = bed.engine.lattice.graph, []
         names = [bed.spell(graph.items[node["start"] : node["start"] + node["size"]]) for node in graph.nodes]
-        for parent in [0, *bed.engine.lattice.itemsets().nodes]:
+        for parent in [0, *bed.engine.lattice.live_nodes().nodes]:
             link = graph.nodes["first"][parent]
             while link:
                 links.append((names[parent], names[graph.links["node"][link]]))

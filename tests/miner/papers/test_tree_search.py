@@ -6,7 +6,7 @@ import pytest
 
 from miner import StreamMiner
 from miner.engines.tree import TreeEngine
-from miner.mining.driver import Replay
+from miner.mining.replay import Replay
 from miner.query import STRATEGIES, Query
 from miner.simulate import Shop
 from tests import reference

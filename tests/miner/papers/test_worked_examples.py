@@ -6,7 +6,7 @@ import numpy as np
 
 from miner.engines.lattice import LatticeEngine
 from miner.engines.tree import TreeEngine, thresholds
-from miner.mining.driver import Replay
+from miner.mining.replay import Replay
 from miner.simulate.examples import EXAMPLES
 
 THUDS, LATTICE = EXAMPLES["thuds"], EXAMPLES["lattice"]
@@ -114,7 +114,7 @@ def test_qs_records_shift_as_in_figures_7_to_9(bench, batches_of):
 
     def records():
         lattice, profits = bed.engine.lattice, [3, 2, 4, 7, 5]
-        _, starts, lines = lattice.itemsets()
+        _, starts, lines = lattice.live_nodes()
         found = {}
         for span in np.split(lines, starts[1:-1]):
             items, quantities = lattice.graph.items[span], np.zeros((3, 5), int)

@@ -11,7 +11,7 @@ from thudsweb.streams import feed
 
 if TYPE_CHECKING:
     from miner.data.ledger import BasketLog
-    from miner.mining.driver import Replay
+    from miner.mining.replay import Replay
     from miner.results.window import WindowResult
 
 
@@ -21,7 +21,7 @@ def basket_log(version: LedgerVersion, query: Query) -> "BasketLog":
 
 def replay(run: Run) -> "Replay":
     """A stored run's query over its data. Making one checks the query."""
-    from miner.mining.driver import Replay
+    from miner.mining.replay import Replay
 
     assert run.version is not None
     return Replay(basket_log(run.version, run.query), run.query)

@@ -1,18 +1,14 @@
-"""The evidence behind each row of an answer: baskets, parts, largest order, lift, and its rank in the last window."""
+"""Each row's rank in the last window, and its counts after a slide, updated from those before."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from miner.data.baskets import Baskets, Int32s, Int64s
 from miner.kernels.basics import scramble, signed, unsigned
-from miner.kernels.counting import Tally, tally
+from miner.kernels.counting import Counts, count_itemsets
 from miner.kernels.jit import pinned, step
-from miner.kernels.spec import Found
-
-# The lift of a long itemset from one order can pass what a float holds.
-_MAX_LIFT = 1e299
+from miner.kernels.spec import Itemsets
 
 
 class Slide(NamedTuple):
@@ -28,7 +24,7 @@ class Marks(NamedTuple):
 
 
 @pinned
-def previous_ranks(rows: Found, last: Found) -> Int64s:
+def previous_ranks(rows: Itemsets, last: Itemsets) -> Int64s:
     """Each row's rank in `last`, or 0."""
     mask = 1
     while mask < 2 * len(last.utilities):
@@ -42,7 +38,7 @@ def previous_ranks(rows: Found, last: Found) -> Int64s:
 
 
 @step
-def _slot(table: Int64s, last: Found, items: Int32s) -> int:
+def _slot(table: Int64s, last: Itemsets, items: Int32s) -> int:
     """Where the table has this itemset, or would have it."""
     slot = 0
     for item in items:
@@ -57,17 +53,6 @@ def _slot(table: Int64s, last: Found, items: Int32s) -> int:
             same &= last.items[last.starts[rank - 1] + n] == items[n]
         if same:
             return slot
-
-
-@pinned
-def lifts(rows: Found, baskets: Int64s, counts: Int64s, size: int) -> NDArray[np.float64]:
-    result = np.zeros(len(baskets), np.float64)
-    for row in range(len(baskets)):
-        lift = baskets[row] / size
-        for n in range(unsigned(rows.starts[row]), unsigned(rows.starts[row + 1])):
-            lift *= size / counts[unsigned(rows.items[n])]
-        result[row] = min(lift, _MAX_LIFT)
-    return result
 
 
 @step
@@ -97,15 +82,15 @@ def _list_flagged(baskets: Baskets, size: int, flags: Int32s, chosen: Int64s) ->
 
 
 @pinned
-def follow(slide: Slide, rows: Found, last: Found, before: Tally, previous: Int64s, marks: Marks) -> Tally:
-    """The tally after one slide.
+def follow(slide: Slide, rows: Itemsets, last: Itemsets, before: Counts, previous: Int64s, marks: Marks) -> Counts:
+    """The counts after one slide.
 
     A row that stayed costs only the two batches, unless its largest order left. The older baskets are counted again
     only where they may hold such a row, a new one, or one that is gone and no longer covers their lines.
     """
     size, leaving = len(slide.baskets.starts) - 1, len(slide.evicted.starts) - 1
     old, flags = size - slide.added, marks.by_item
-    gone = tally(rows, slide.evicted, np.arange(leaving), flags, np.empty(leaving, np.int64))
+    gone = count_itemsets(rows, slide.evicted, np.arange(leaving), flags, np.empty(leaving, np.int64))
     recount, stayed, touched = np.zeros(len(previous), np.bool_), np.zeros(len(last.starts), np.bool_), 0
     for row, rank in enumerate(previous):
         stayed[rank] = True
@@ -122,8 +107,8 @@ def follow(slide: Slide, rows: Found, last: Found, before: Tally, previous: Int6
         flags[item] = False
     for item in last.items:
         flags[item] = False
-    kept = tally(rows, slide.baskets, chosen, flags, marks.covered)
-    result = tally(rows, slide.baskets, np.arange(old, size), flags, marks.covered)
+    kept = count_itemsets(rows, slide.baskets, chosen, flags, marks.covered)
+    result = count_itemsets(rows, slide.baskets, np.arange(old, size), flags, marks.covered)
 
     for row, rank in enumerate(previous):
         if not recount[row]:
