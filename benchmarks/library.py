@@ -71,9 +71,9 @@ def stream_updates() -> Iterator[Row]:
 
 
 def weekly_bundles(folder: Path) -> Iterator[Row]:
-    bundles = {"batch": "1w", "window": 4, "k": 20, "min_items": 2, "max_items": 3, "min_baskets": 10}
+    query = miner.Query(batch="1w", window=4, k=20, min_items=2, max_items=3, min_baskets=10)
     with warnings.catch_warnings(action="ignore"):
-        results = miner.mine(folder / "online_retail.zip", item="StockCode", returns="drop", **bundles)
+        results = miner.mine(folder / "online_retail.zip", item="StockCode", returns="drop", query=query)
     lines = (folder / "online_retail_weekly.jsonl").read_text().splitlines()
     for result, line in zip(results, lines, strict=True):
         rows = json.loads(line, parse_float=Decimal)["itemsets"]
