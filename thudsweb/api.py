@@ -18,6 +18,7 @@ api = NinjaAPI(
     auth=user_auth,
 )
 api.add_router("/datasets", "thudsweb.datasets.api.router")
+api.add_router("/connections", "thudsweb.connections.api.router")
 api.add_router("/streams", "thudsweb.streams.api.router")
 api.add_router("/runs", "thudsweb.runs.api.router")
 api.add_router("/runs", "thudsweb.explore.api.router")

@@ -6,6 +6,12 @@ import sys
 import miner.cli
 from miner.cli.console import Parser
 
+ADMINISTRATION = {
+    "user": "Manage accounts and API tokens.",
+    "connection": "Name the databases, folders and buckets that users may pull from.",
+    "channel": "Name the channels that users may send alerts to.",
+}
+
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
@@ -13,7 +19,7 @@ def main(argv: list[str] | None = None) -> int:
     if command in miner.cli.COMMANDS:
         return miner.cli.main(argv)
 
-    options = None if command == "user" else _parser().parse_args(argv or ["--help"])
+    options = None if command in ADMINISTRATION else _parser().parse_args(argv or ["--help"])
 
     from django.core.exceptions import ImproperlyConfigured
 
@@ -21,7 +27,7 @@ def main(argv: list[str] | None = None) -> int:
 
     try:
         if options is None:
-            return launch.manage_users(argv[1:])
+            return launch.administer(argv)
         if command == "worker":
             return launch.work(options.concurrency)
         return launch.serve(options.host, options.port, open_browser=not options.no_browser)
@@ -51,7 +57,8 @@ def _parser() -> argparse.ArgumentParser:
     worker.add_argument(
         "--concurrency", type=_count, metavar="N", help="processes; default: the cores (up to 8) plus 2"
     )
-    commands.add_parser("user", help="Manage accounts and API tokens.")
+    for name, purpose in ADMINISTRATION.items():
+        commands.add_parser(name, help=purpose)
     return parser
 
 

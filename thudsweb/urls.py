@@ -13,6 +13,7 @@ urlpatterns = [
     path("metrics", health.metrics, name="metrics"),
     path("api/", api.urls),
     path("account/", include("thudsweb.access.urls")),
+    path("connections/", include("thudsweb.connections.urls")),
     path("datasets/", include("thudsweb.datasets.urls")),
     path("streams/", include("thudsweb.streams.urls")),
     path("", include("thudsweb.runs.urls")),

@@ -72,6 +72,11 @@ def local_user() -> User:
     return User.objects.get_or_create(username=LOCAL_USERNAME, defaults={"password": UNUSABLE_PASSWORD_PREFIX})[0]
 
 
+def is_operator(user: User) -> bool:
+    """Whether only the person who runs the server can act as this user."""
+    return user.username == LOCAL_USERNAME and not user.has_usable_password()
+
+
 def _is_loopback(address: str) -> bool:
     try:
         return ip_address(address).is_loopback

@@ -70,10 +70,10 @@ def work(concurrency: int | None) -> int:
     return worker.run(concurrency)
 
 
-def manage_users(arguments: list[str]) -> int:
+def administer(arguments: list[str]) -> int:
     _set_up_django()
     _migrate()
-    execute_from_command_line(["thuds", "user", *arguments])
+    execute_from_command_line(["thuds", *arguments])
     return 0
 
 
@@ -81,6 +81,10 @@ def _set_up_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "thudsweb.settings"
     os.umask(0o077)
     django.setup()
+
+    from thudsweb.connections.services import check_environment
+
+    check_environment()
 
 
 def _listen(host: str, port: int) -> socket.socket:

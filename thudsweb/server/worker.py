@@ -13,6 +13,7 @@ from celery import bootsteps, signals
 from django.db import close_old_connections
 from django.utils import timezone
 
+from thudsweb import scheduler
 from thudsweb.celery import app
 from thudsweb.datasets import tasks as imports
 from thudsweb.runs.execution import compiler, conditions, runner
@@ -58,6 +59,7 @@ class Heartbeat(bootsteps.StartStopStep):
             if not conditions.disk_is_low():
                 runs.recover()
                 imports.recover()
+                scheduler.recover()
         close_old_connections()
 
 
