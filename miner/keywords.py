@@ -16,6 +16,8 @@ ColumnName = str | int | None
 class StreamKeywords(TypedDict, total=False):
     k: int | None
     min_utility: str | float | Decimal | None
+    rank: Literal["utility", "excess"]
+    chance: bool
     window: int
     min_items: int
     max_items: int | None

@@ -13,6 +13,8 @@ DEFAULT_K = 20
 MAX_ROWS = 100_000
 MAX_WINDOW = 10_000
 STRATEGIES = ("max-util", "miu", "last-window", "verify")
+RANKS = ("utility", "excess")
+MAX_EXCESS_ROWS = 1_000
 ESTIMATES = ("prefix", "up-growth", "twu")
 
 
@@ -27,6 +29,10 @@ class Query:
     # The top k, or else every itemset worth `min_utility`: an amount, or a share of the window such as "22%".
     k: int | None = None
     min_utility: str | float | Decimal | None = None
+
+    # What the top k are the top of. `chance` adds `expected_baskets` and `confirmed` to rows ranked by utility.
+    rank: str = "utility"
+    chance: bool = False
 
     # Baskets in a batch, or a calendar span; with no batch the whole input is one window.
     batch: int | str | None = None
@@ -74,6 +80,7 @@ class Query:
             raise QueryError("where", "must map a column to the values to keep")
         self._set("where", {str(column): _texts("where", values) for column, values in self.where.items()})
         self._check_agreement()
+        self._check_rank()
 
     def _check_agreement(self) -> None:
         if self.max_items is not None and self.max_items < self.min_items:
@@ -86,10 +93,22 @@ class Query:
             raise QueryError("strategies", f"{min(unknown)!r} is not one of {', '.join(STRATEGIES)}")
         if self.estimate not in ESTIMATES:
             raise QueryError("estimate", f"{self.estimate!r} is not one of {', '.join(ESTIMATES)}")
-        if not isinstance(self.closed, bool):
-            raise QueryError("closed", "must be true or false")
+        for name in ("closed", "chance"):
+            if not isinstance(getattr(self, name), bool):
+                raise QueryError(name, "must be true or false")
         if not isinstance(self.max_seconds, Real) or not 0 < self.max_seconds <= 86_400:
             raise QueryError("max_seconds", "must be a number above 0 and at most 86,400")
+
+    def _check_rank(self) -> None:
+        if self.rank not in RANKS:
+            raise QueryError("rank", f"{self.rank!r} is not one of {', '.join(RANKS)}")
+        if self.rank == "utility":
+            return
+        if unfit := [name for name in _UTILITY_ONLY if getattr(self, name) != getattr(Query, name)]:
+            raise QueryError(unfit[0], "applies only to the ranking by utility")
+        if self.max_items == 1:
+            raise QueryError("max_items", "must be at least 2 to rank by excess")
+        _whole("k", self.k, MAX_EXCESS_ROWS)
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -97,6 +116,20 @@ class Query:
     @property
     def span(self) -> Span | None:
         return Span.parse(self.batch) if isinstance(self.batch, str) else None
+
+    @property
+    def against_chance(self) -> bool:
+        return self.chance or self.rank == "excess"
+
+    def ranked_by(self, rank: str) -> Self:
+        """The same baskets, windows and items under a ranking, with rows that say what chance would give."""
+        if rank == self.rank:
+            return self
+        settings = self.to_dict() | dict.fromkeys(_UTILITY_ONLY) | {"rank": rank, "chance": rank == "utility"}
+        if rank == "excess":
+            settings["k"], settings["min_baskets"] = min(self.k or DEFAULT_K, MAX_EXCESS_ROWS), None
+            settings["max_items"] = self.max_items and max(self.max_items, 2)
+        return self.from_dict(settings)
 
     def minimum(self, total: Decimal) -> Decimal:
         """The least utility that a minimum-utility query accepts in a window worth `total`."""
@@ -121,6 +154,7 @@ class Query:
         return asdict(self)
 
 
+_UTILITY_ONLY = ("min_utility", "closed", "engine", "strategies", "estimate")
 _WHOLE_LIMITS = {
     "window": MAX_WINDOW,
     "min_items": 100_000,

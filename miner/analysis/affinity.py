@@ -52,7 +52,7 @@ class Scores(NamedTuple):
 
     baskets: Int64s
     utilities: Int64s
-    expected: Floats  # baskets
+    expected: Floats  # baskets; NaN for a single item
     confirmed: Flags
     excess: Floats  # whole units of value; 0 unless the bundle earns more than chance gives
 
@@ -94,9 +94,9 @@ class Affinity:
         confirmed = (counts.log_p < self.log_level(bundles)) & (baskets > counts.independent) & (sizes > 1)
         # Unless every item is shown to belong, the others are taken as given: a pair must not lend its excess.
         expected = np.where(confirmed | (sizes == 2), counts.independent, counts.conditional)
-        expected = np.where(sizes > 1, expected, baskets)
         share = np.maximum(1 - expected / np.maximum(baskets, 1), 0) * less_one_basket(baskets)
         excess = np.maximum(bundles.sums(counts.parts), 0) * share
+        expected[sizes == 1] = np.nan
         return Scores(baskets, counts.utilities, expected, confirmed, excess), counts.parts
 
     def log_level(self, bundles: Bundles) -> Floats:

@@ -1,15 +1,18 @@
 """Chooses the distinct bundles that earn most above chance. docs/excess.md states what the search guarantees."""
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from miner.analysis.affinity import Affinity, Bundles, less_one_basket
+from miner.analysis.affinity import Affinity, Bundles, Scores, less_one_basket
 from miner.analysis.association import Beam, Flags, uncovered_value
 from miner.analysis.chance import Floats
 from miner.data.baskets import Int32s, Int64s, offsets
 from miner.kernels.spec import STOP
+from miner.messages import Message, Option
 
 # For each size: the additions that become candidates, and the share of that number that is grown further.
 LEAST_WIDTH, WIDTH_A_ROW, GROWN = 1_000, 20, 0.2
@@ -23,7 +26,7 @@ class Limits(NamedTuple):
     min_items: int
     max_items: int | None
     min_baskets: int
-    required: Int32s
+    required: Int32s  # -1 for one that did not sell
     allowed: Flags
 
 
@@ -40,11 +43,32 @@ class Candidates(NamedTuple):
 def best_bundles(affinity: Affinity, limits: Limits, k: int) -> tuple[Bundles, int]:
     """At most k bundles in the order of choice, and the number of candidates that they were chosen from."""
     width = max(WIDTH_A_ROW * k, LEAST_WIDTH)
-    levels = [level for level in _candidates(affinity, limits, width) if len(level.sizes)]
+    searched = _candidates(affinity, limits, width) if limits.required.min(initial=0) >= 0 else ()
+    levels = [level for level in searched if len(level.sizes)]
     if not levels:
         return Bundles.of([]), 0
     candidates = Candidates(*map(np.concatenate, zip(*levels, strict=True)))
     return Bundles.of(list(_choose(affinity, candidates, k))), len(candidates.sizes)
+
+
+def chance_statistics(scores: Scores) -> dict[str, NDArray[Any]]:
+    """The scores as a ranking's columns."""
+    excess = np.ceil(scores.excess).astype(np.int64)
+    return {"excess": excess, "expected_baskets": scores.expected, "confirmed": scores.confirmed}
+
+
+def nothing_confirmed(affinity: Affinity) -> Message:
+    """More baskets would help if these could not confirm two good sellers that meet twice as often as chance."""
+    lead = "No bundle is confirmed: chance could explain every row. "
+    if len(affinity.counts) > 1:
+        item = max(int(affinity.index.item_starts.searchsorted(len(affinity.index.items) * 0.75)) - 1, 1)
+        pair = Bundles.of([[item - 1, item]])
+        expected = affinity.measure(pair)[0].expected[0]
+        log_poisson = 2 * expected * math.log(expected + 1e-300) - expected - math.lgamma(2 * expected + 1)
+        if log_poisson + math.log(2) < affinity.log_level(pair)[0]:
+            return Message("nothing_confirmed", lead + "There are baskets enough to show a strong link.", thin=False)
+    advice = "The baskets are too few to tell: try a longer window, or categories with {option}."
+    return Message("nothing_confirmed", lead + advice, Option("roll_up"), thin=True)
 
 
 def _candidates(affinity: Affinity, limits: Limits, width: int) -> Iterator[Candidates]:

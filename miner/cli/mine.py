@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from miner.cli import reading
 from miner.cli.console import Progress, as_flag, ctrl_c_ends_at_once, flag, say, write, write_lines
-from miner.engines import ENGINES, engine_for
+from miner.engines import ENGINES, engine_for, kernels_for
 from miner.messages import worded
-from miner.query import DEFAULT_K, ESTIMATES, STRATEGIES, Query
+from miner.query import DEFAULT_K, ESTIMATES, RANKS, STRATEGIES, Query
 
 if TYPE_CHECKING:
     from miner.mining.replay import Replay
@@ -34,9 +34,11 @@ _OPTIONS: dict[str, dict[str, tuple[str | None, str]]] = {
     "question": {
         "k": ("N", f"How many itemsets to find in each window (default {DEFAULT_K})"),
         "min_utility": ("AMOUNT", "In place of -k: every itemset worth this much, such as 500 or 22%%"),
+        "rank": ("|".join(RANKS), "utility: what earns most (default); excess: what earns most beyond chance"),
+        "chance": (None, "With --rank utility: add the baskets expected by chance, and whether a row is confirmed"),
         "batch": ("SIZE", "Baskets in a batch, or a span: 15m, 1h, 1d, 1w, 1mo (default: everything in one window)"),
         "window": ("N", f"Batches in a window (default {Query.window})"),
-        "measure": ("NAME", "What to rank by: revenue, profit or units (default: the first that the data has)"),
+        "measure": ("NAME", "What a line is worth: revenue, profit or units (default: the first that the data has)"),
     },
     "constraints": {
         "min_items": ("N", "Fewest items in an itemset"),
@@ -61,6 +63,7 @@ _OPTIONS: dict[str, dict[str, tuple[str | None, str]]] = {
 }
 _FORMS: dict[str, dict[str, Any]] = {
     "closed": {"action": "store_true"},
+    "chance": {"action": "store_true"},
     "with_items": {"action": "append"},
     "without_items": {"action": "append"},
     "without_orders": {"action": "append"},
@@ -91,7 +94,8 @@ def run(args: Namespace) -> None:
         replay = Replay(log, query)
         if args.window and not args.batch:
             say("Note: --window has no effect without --batch: the whole input is one window.")
-        _warm_up(query.engine)
+        for kernels in kernels_for(query):
+            _warm_up(kernels)
         _print(_results(replay, args.format), query, args)
 
 
@@ -132,10 +136,11 @@ def _results(replay: "Replay", form: str) -> Iterator["WindowResult"]:
             if result.note or shares_the_screen:
                 progress.make_room()
             if result.note:
+                is_in_the_rows = getattr(result.note, "code", None) == "nothing_confirmed"
                 result.note = worded(result.note, as_flag)
                 about_this_window = result.capped or not result.complete
                 message = f"Window {result.window}: {result.note}" if about_this_window else f"Note: {result.note}"
-                if message not in told and not (form == "table" and shares_the_screen):
+                if message not in told and not is_in_the_rows and not (form == "table" and shares_the_screen):
                     told.add(message)
                     say(message)
             found = found or bool(len(result.rows) or result.note)

@@ -41,10 +41,17 @@ ENGINES = {
     "tku": EngineInfo("TKU", "A baseline for T-HUDS: rebuilds its tree for every window.", "tree:TreeEngine"),
 }
 
+_EXCESS = EngineInfo("Excess", "The ranking by value above chance.", "excess:ExcessEngine", takes_losses=True)
+
+
+def kernels_for(query: Query) -> tuple[str, ...]:
+    """What `warm_up` must be given before the query can be mined: an engine's name, "excess", or both."""
+    return (query.engine,) * (query.rank == "utility") + ("excess",) * query.against_chance
+
 
 def engine_for(query: Query) -> EngineInfo:
     """The query's engine, or a QueryError that says why it cannot give the exact answer and which engine can."""
-    info = ENGINES.get(query.engine)
+    info = _EXCESS if query.rank == "excess" else ENGINES.get(query.engine)
     if info is None:
         raise QueryError("engine", f"{query.engine!r} is not one of {', '.join(ENGINES)}")
     if query.closed and not info.takes_closed:

@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Iterable
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from miner.data.amounts import amount
 from miner.data.baskets import Baskets, Batch
 from miner.data.catalog import Catalog
-from miner.engines import engine_for
+from miner.engines import engine_for, kernels_for
 from miner.errors import OverBudget
 from miner.kernels.spec import Itemsets
 from miner.mining.budget import Budget
@@ -28,7 +28,7 @@ _warming = threading.RLock()
 
 
 def warm_up(engine: str) -> None:
-    """Compile or load an engine's kernels, once a process, so that no window is charged for it."""
+    """Compile or load the kernels of an engine, or of "excess", once a process, so that no window is charged for it."""
     from miner.mining.window import MIN_BATCHES_TO_FOLLOW
 
     with _warming:
@@ -36,11 +36,14 @@ def warm_up(engine: str) -> None:
             return
         _warm.add(engine)
         try:
-            query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, engine=engine, max_seconds=86_400)
-            driver = Driver(query, Catalog("ab"), 0)
-            values = np.array([1, 2, -1 if engine_for(query).takes_losses else 3])
+            query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, max_seconds=86_400)
+            query = query.changed({"rank" if engine == "excess" else "engine": engine})
+            driver = Driver(query, Catalog("abcde"), 0)
+            # Pairs that are above chance, and a loss, reach every kernel.
+            starts, items = np.array([0, 2, 4, 6, 7]), np.array([0, 1, 1, 2, 3, 4, 1], np.int32)
+            values = np.array([1, 2, 1, 2, 1, 2, -1 if engine_for(query).takes_losses else 3])
             for _ in range(query.window + 2):
-                driver.push(Batch(Baskets(np.array([0, 2, 3]), np.array([0, 1, 1], np.int32), values)))
+                driver.push(Batch(Baskets(starts, items, values)))
         except BaseException:
             _warm.discard(engine)
             raise
@@ -62,7 +65,8 @@ class Driver:
 
         info = engine_for(query)
         self._engine_type = info.load()
-        warm_up(query.engine)
+        for kernels in kernels_for(query):
+            warm_up(kernels)
         self.query, self.catalog, self.scale = query, catalog, scale
         self.budget, self._columns = Budget(query), column_names(query)
         self._window = SlidingWindow(query.window, catalog, keeps_losses=info.takes_losses)
@@ -127,17 +131,20 @@ class Driver:
             rows, stats = engine.search(spec)
         else:
             rows, stats = Itemsets.empty(), SearchStats(thresholds={"start": 0})
-        self.budget.check()
 
-        if self.query.k is None:
-            result.capped, threshold = len(rows.utilities) > MAX_ROWS, spec.floor
-            if result.capped:
-                rows = rows.head(MAX_ROWS)
-                threshold = int(rows.utilities[-1])
+        result.capped = len(rows.utilities) > MAX_ROWS
+        if result.capped:
+            rows = rows.head(MAX_ROWS)
+        if result.capped or len(rows.utilities) == self.query.k:
+            threshold = int(stats.statistics.get("excess", rows.utilities)[-1])
         else:
-            threshold = int(rows.utilities[-1]) if len(rows.utilities) == spec.k else 0
+            threshold = 0 if self.query.k else spec.floor
+        if self.query.chance and not stats.statistics:
+            stats.statistics = self._against_chance(rows)
+        self.budget.check()
         result.last_ranking = self._statistics.ranking
         self._statistics.update(rows, self._window, evicted if self._answered_last else None)
+        self._statistics.ranking.statistics.update(stats.statistics)
         self._answered_last = True
 
         stats.thresholds["final"] = threshold
@@ -148,6 +155,15 @@ class Driver:
             result.note = f"Only the best {MAX_ROWS:,} itemsets are listed. Raise the minimum utility to see them all."
         elif self._constraints.unknown:
             result.note = f"No item is called {self._constraints.unknown[0]!r}."
+        else:
+            result.note = stats.note
+
+    def _against_chance(self, rows: Itemsets) -> dict[str, Any]:
+        from miner.analysis.affinity import Affinity, Bundles
+        from miner.analysis.excess import chance_statistics
+
+        affinity = Affinity(self._window.baskets(), self.catalog.ranks(), self.budget.signal)
+        return chance_statistics(affinity.score(Bundles(rows.starts, rows.items)))
 
     def _slide(self, evicted: Baskets | None) -> "Engine":
         window = self._window

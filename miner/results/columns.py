@@ -49,6 +49,13 @@ COLUMNS = {
             source=lambda rows: rows.texts(rows.catalog.names or rows.catalog.labels),
         ),
         ResultColumn(
+            "excess",
+            "amount",
+            "What the bundle earns beyond what chance would give, with bulk orders capped",
+            "Excess",
+            when=lambda query: query.rank == "excess",
+        ),
+        ResultColumn(
             "utility",
             "amount",
             "What the items earn in the baskets that hold them all",
@@ -63,6 +70,21 @@ COLUMNS = {
             source=lambda rows: rows.ranking.baskets,
         ),
         ResultColumn(
+            "expected_baskets",
+            "number",
+            "Baskets that would hold it by chance, given how well its items sell and how large the baskets are",
+            "By chance",
+            places=2,
+            when=lambda query: query.against_chance,
+        ),
+        ResultColumn(
+            "confirmed",
+            "flag",
+            "Whether every item is too common beside the others for chance, allowing for the many bundles tried",
+            "Confirmed",
+            when=lambda query: query.against_chance,
+        ),
+        ResultColumn(
             "share",
             "share",
             "Of the window's total",
@@ -70,7 +92,9 @@ COLUMNS = {
             places=8,
             source=lambda rows: rows.ranking.utilities / rows.total_units,
         ),
-        ResultColumn("lift", "ratio", "How many times more often the items sell together than by chance", "Lift"),
+        ResultColumn(
+            "lift", "ratio", "Its baskets over the product of its items' rates, which ignores basket size", "Lift"
+        ),
         ResultColumn(
             "largest_order_share", "share", "The part that comes from the bundle's largest order", "Top order"
         ),
@@ -87,5 +111,6 @@ def column_names(query: Query | None = None) -> tuple[str, ...]:
 
 
 def figure_columns(names: tuple[str, ...]) -> list[ResultColumn]:
-    """Those that a table shows beside a row's rank, items and change."""
-    return [COLUMNS[name] for name in names if COLUMNS[name].heading]
+    """Those that a table shows beside a row's rank, items and change. Lift gives way to a better measure of chance."""
+    hidden = "lift" if "expected_baskets" in names else None
+    return [COLUMNS[name] for name in names if COLUMNS[name].heading and name != hidden]

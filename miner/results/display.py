@@ -53,9 +53,9 @@ _FORMS: dict[Kind, Callable[[Any], str]] = {
 
 
 def figure(column: ResultColumn, row: Mapping[str, Any], money: Callable[[Any], str] = number) -> str:
-    """A row's cell. It is empty if the row lacks the column, and for a ratio, if it has one item to compare."""
+    """A row's cell. It is empty if the row lacks the column, or if it compares the items of a row with one."""
     value = row.get(column.name)
-    if value is None or (column.kind == "ratio" and len(row["items"]) == 1):
+    if value is None or (column.kind in ("ratio", "flag") and len(row["items"]) == 1):
         return ""
     return _FORMS.get(column.kind, money)(value)
 

@@ -116,6 +116,9 @@ class Itemset:
     largest_order_share: float
     change: str
     previous_rank: int | None
+    excess: Amount | None
+    expected_baskets: float | None
+    confirmed: bool | None
 
     def __init__(self, rows: Rows, row: int) -> None:
         self._rows = rows

@@ -29,11 +29,13 @@ class SearchStats:
     thresholds: dict[str, int] = field(default_factory=dict)
     start_from: str | None = None  # the key of `thresholds` that gave the start
     phases: dict[str, float] = field(default_factory=dict)  # seconds
+    statistics: dict[str, Any] = field(default_factory=dict)  # columns of the rows that the search computed anyway
+    note: str | None = None
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class WindowResult:
-    """`threshold` is the utility needed to enter the answer: 0 while fewer than k itemsets qualify."""
+    """`threshold` is the k-th row's utility, or its excess in that ranking: 0 while fewer than k itemsets qualify."""
 
     window: int
     baskets: int
