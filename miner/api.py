@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from typing import Any, Unpack, overload
 
 from miner import readers
+from miner.analysis.suggest import suggest as suggested
 from miner.data.catalog import Catalog
 from miner.data.ledger import Ledger, Measure
 from miner.data.plain import Converter
@@ -81,44 +82,53 @@ class Results(Sequence[WindowResult]):
 
 
 @shows_keywords(MineKeywords)
-def mine(data: Any, /, *, query: Query | None = None, **settings: Unpack[MineKeywords]) -> Results:
+def mine(
+    data: Any, /, *, query: Query | None = None, suggest: bool = False, **settings: Unpack[MineKeywords]
+) -> Results:
     """Read the data and check the settings now; mine each window when it is asked for.
 
     `data` is a path, an open binary file or a pandas or polars frame, or a list of these; a `Ledger`; or plain baskets
     as `StreamMiner.update` takes them. The settings are the fields of `Query`, which override those of `query`, and
-    of `ReadOptions`, and `lookup`.
+    of `ReadOptions`, and `lookup`. With `suggest`, those not given are chosen from the data, as in the browser.
 
     >>> best = mine([{"tea": 3, "milk": 1}, {"tea": 6, "milk": 2}, {"milk": 1}], k=1)[0].itemsets[0]
     >>> best.items, best.utility
     (('milk', 'tea'), 12)
     """
     _check_names(settings)
-    query = (query or Query()).changed({name: value for name, value in settings.items() if name in _QUERY_NAMES})
+    chosen = {name: value for name, value in settings.items() if name in _QUERY_NAMES and value is not None}
+    query = (query or Query()).changed(chosen)
     engine_for(query)
     options = {name: value for name, value in settings.items() if name in _READING_NAMES and value is not None}
+    reading = None
     if isinstance(data, Iterator) and not _is_source(data):
         data = list(data)
     sources = _as_list(data)
     if sources and _is_source(sources[0]):
         reading = _read(sources, options)
-        for note in reading.notes:
-            warnings.warn(note, stacklevel=2)
-        return Results(reading.ledger, query, reading)
-    if options:
+        ledger, notes = reading.ledger, list[str](reading.notes)
+    elif options:
         raise QueryError(next(iter(options)), "applies only to files and frames")
-    if isinstance(data, Ledger):
-        return Results(data, query)
+    else:
+        ledger, notes = data if isinstance(data, Ledger) else _plain_ledger(data), []
+    if suggest:
+        query, _, reasons = suggested(ledger, chosen | query.departures())
+        notes += reasons
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return Results(ledger, query, reading)
 
-    catalog = Catalog()
-    converter = Converter(catalog)
-    lines = converter.flatten(data)
+
+def _plain_ledger(baskets: Any) -> Ledger:
+    converter = Converter(Catalog())
+    lines = converter.flatten(baskets)
     units = lines.units
     if not lines.labels:
         raise InputError("There is nothing to mine: no basket holds an item.")
     check_fits(units.weight(), units.scale)
     units.report_rounding()
     starts, items, values = converter.baskets(lines, units.scale)
-    return Results(Ledger(starts, items, catalog, {"value": Measure(values, units.scale)}), query)
+    return Ledger(starts, items, converter.catalog, {"value": Measure(values, units.scale)})
 
 
 def _check_names(settings: Mapping[str, Any]) -> None:

@@ -150,6 +150,11 @@ class Query:
         replaced = {"k": None, "min_utility": None} if given.keys() & {"k", "min_utility"} else {}
         return self.from_dict(self.to_dict() | dict.fromkeys(settings.keys() - vars(self).keys()) | replaced | given)
 
+    def departures(self) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        usual = vars(Query())
+        return {name: value for name, value in vars(self).items() if value != usual[name] and value is not None}
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -1,8 +1,9 @@
-"""Settings that give a useful first answer, worked out from the data. The form shows them all, and says why."""
+"""Settings that give a useful first answer, worked out from the data. Each interface shows them, and says why."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,15 @@ _BASKETS_FOR_EACH = 50
 _PAIRS_TO_CHOOSE_FROM = 3 * DEFAULT_K
 _SAMPLE_BASKETS, _SAMPLE_ITEMS = 10_000, 300
 
-_FEE = re.compile(
+_NOT_A_PRODUCT = re.compile(
+    # Fees, then accounting entries, then what a till writes where there is no item.
     r"(\w+ )?(postage|shipping|fees?|surcharge)|(bank|delivery|service|shipping) charges?"
-    r"|carriage|freight|delivery|discount|gratuity|tip|manual",
+    r"|carriage|freight|delivery|discount|gratuity|tip|manual"
+    r"|(\w+ )?(adjustments?|rounding|write[- ]?offs?)|(adjust )?bad debts?|(price|manual|balance) correction"
+    r"|none|null|nan|n/a|unknown|undefined|no item|\(blank\)|custom amount|[-?]+",
     re.IGNORECASE,
 )
-_MOST_FEES = 20
+_MOST_LEFT_OUT = 20
 
 
 class Suggestion(NamedTuple):
@@ -39,25 +43,42 @@ class Suggestion(NamedTuple):
     reasons: tuple[str, ...] = ()
 
 
-def suggest(ledger: Ledger) -> Suggestion:
-    """Bundles of two or three items that enough baskets hold."""
-    batch, window = _batch(ledger)
-    query = bundles(Query(batch=batch, window=window))
-    log = BasketLog(Baskets(ledger.starts, ledger.items, np.zeros(0, np.int64)), ledger.catalog, times=ledger.times)
-    schedule = Schedule(log, query)
+def suggest(ledger: Ledger, chosen: Mapping[str, Any] | None = None) -> Suggestion:
+    """Bundles of two or three products that enough baskets hold. `chosen` settings stand, and the rest suit them."""
+    chosen = {name: value for name, value in (chosen or {}).items() if value is not None}
+    batch, window = (None, Query.window) if "batch" in chosen else _batch(ledger)
+    query = Query(batch=batch, window=window).changed(chosen)
+    query = replace(
+        query,
+        min_items=query.min_items if "min_items" in chosen else min(2, query.max_items or 2),
+        max_items=query.max_items or max(3, query.min_items, len(query.with_items) + 1),
+    )
     reasons = []
+    if odd := _not_products(ledger.catalog, query):
+        query = replace(query, without_items=(*query.without_items, *odd))
+        names = ", ".join(odd.values())
+        reasons.append(f"These look like fees, adjustments or placeholders, so they are left out: {names}.")
 
-    least = min_baskets(schedule)
-    if least == 1 and ledger.size >= _FEWEST_IN_WINDOW and (rolled := _roll_up(ledger, schedule)):
-        column, least = rolled
-        query = replace(query, roll_up=column)
-        reasons.append(f"Few pairs of items sell together twice in a window, so items are rolled up to {column}.")
-    elif fees := _fees(ledger.catalog):
-        query = replace(query, without_items=tuple(fees))
-        reasons.append(f"These look like fees, not products, so they are left out: {', '.join(fees.values())}.")
+    if query.where or query.roll_up:
+        schedule, least = _minimum(ledger.select(query), query)
+    else:
+        lines = Baskets(ledger.starts, ledger.items, np.zeros(0, np.int64))
+        schedule, least = _minimum(BasketLog(lines, ledger.catalog, times=ledger.times), query)
+        may_roll_up = ledger.size >= _FEWEST_IN_WINDOW and not chosen.keys() & {"min_baskets", "with_items"}
+        if least == 1 and may_roll_up and (rolled := _roll_up(ledger, schedule)):
+            column, least = rolled
+            query = replace(query, roll_up=column)
+            reasons.append(f"Few pairs of items sell together twice in a window, so items are rolled up to {column}.")
 
     pace = 0.25 if schedule.windows <= 80 else 0.1 if schedule.windows <= 200 else 0
-    return Suggestion(replace(query, min_baskets=least), pace, tuple(reasons))
+    return Suggestion(
+        replace(query, min_baskets=query.min_baskets if "min_baskets" in chosen else least), pace, tuple(reasons)
+    )
+
+
+def _minimum(log: BasketLog, query: Query) -> tuple[Schedule, int]:
+    schedule = Schedule(log, query)
+    return schedule, min_baskets(schedule)
 
 
 def bundles(query: Query) -> Query:
@@ -115,8 +136,11 @@ def _roll_up(ledger: Ledger, schedule: Schedule) -> tuple[str, int] | None:
     return None
 
 
-def _fees(catalog: Catalog) -> dict[str, str]:
-    names = catalog.names or catalog.labels
-    fees = {label: name for label, name in zip(catalog.labels, names, strict=True) if _FEE.fullmatch(name)}
+def _not_products(catalog: Catalog, query: Query) -> dict[str, str]:
+    """Their names by label, apart from those that the query mentions."""
+    found = {item for item, name in enumerate(catalog.names or catalog.labels) if _NOT_A_PRODUCT.fullmatch(name)}
     # A catalogue full of such names belongs to a business whose products they are.
-    return fees if len(fees) <= min(_MOST_FEES, len(catalog) // 4) else {}
+    if len(found) > min(_MOST_LEFT_OUT, len(catalog) // 4):
+        return {}
+    found = found.difference(*map(catalog.match, query.with_items + query.without_items))
+    return {catalog.labels[item]: catalog.name(item) for item in sorted(found)}

@@ -1,5 +1,6 @@
 """`thuds mine`: the answer for every window, printed as soon as it is found."""
 
+import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from miner.messages import worded
 from miner.query import DEFAULT_K, ESTIMATES, RANKS, STRATEGIES, Query
 
 if TYPE_CHECKING:
+    from miner.data.ledger import Ledger
     from miner.mining.replay import Replay
     from miner.results.window import WindowResult
 
@@ -77,6 +79,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE... [options]"
     parser.epilog = "Example: thuds mine orders.csv -k 20 --batch 1w --window 4 --min-items 2 --max-items 3"
     parser.add_argument("--format", choices=("table", "jsonl", "csv", "html"), default="table", help="Default: table")
+    parser.add_argument("--suggest", action="store_true", help="Choose the settings not given from the data")
     for title, options in _OPTIONS.items():
         group = parser.add_argument_group(title)
         for name, (placeholder, described) in options.items():
@@ -87,12 +90,15 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     query = _query(args)
-    log = reading.read(args).ledger.select(query)
+    ledger = reading.read(args).ledger
+    if args.suggest:
+        query = _suggested(ledger, query, args)
+    log = ledger.select(query)
     with ctrl_c_ends_at_once():
         from miner.mining.replay import Replay
 
         replay = Replay(log, query)
-        if args.window and not args.batch:
+        if args.window and not query.batch:
             say("Note: --window has no effect without --batch: the whole input is one window.")
         for kernels in kernels_for(query):
             _warm_up(kernels)
@@ -105,6 +111,21 @@ def _query(args: Namespace) -> Query:
         where.setdefault(column, []).append(value)
     query = Query.from_dict({each.name: getattr(args, each.name) for each in fields(Query)} | {"where": where})
     engine_for(query)  # before the files are read, which may take a while
+    return query
+
+
+def _suggested(ledger: "Ledger", given: Query, args: Namespace) -> Query:
+    from miner.analysis.suggest import suggest
+
+    chosen = {name: value for name, value in vars(given).items() if getattr(args, name) is not None}
+    query, _, reasons = suggest(ledger, chosen)
+    for reason in reasons:
+        say(f"Note: {reason}")
+    added = {name: value for name, value in vars(query).items() if value != getattr(given, name)}
+    values = [
+        (name, each) for name, value in added.items() for each in (value if isinstance(value, tuple) else [value])
+    ]
+    say("Suggested: " + " ".join(f"{flag(name)} {shlex.quote(str(value))}" for name, value in values))
     return query
 
 

@@ -49,10 +49,10 @@ class Units(NamedTuple):
         return float(np.abs(self.values, dtype=np.float64).sum()) / 10**self.scale
 
     def report_rounding(self) -> None:
-        """Warn at the line that called the caller."""
+        """Warn at the user's line, two calls above the caller."""
         if self.rounded:
             message = f"Some values were rounded to {FLOAT_PLACES} decimal places. Pass Decimals to keep more."
-            warnings.warn(message, RoundingWarning, stacklevel=3)
+            warnings.warn(message, RoundingWarning, stacklevel=4)
 
 
 def check_fits(weight: float, scale: int) -> None:

@@ -91,7 +91,7 @@ def check_losses(
     items = np.unique(baskets.items[lines]).tolist()
     labels = tuple(catalog.labels[item] for item in items) if len(items) <= _MOST_TO_LEAVE_OUT else ()
     text = "{engine} is not exact on negative values, and this data has {count}: {lines}. "
-    text += "Leave out {what} with {option}, or use the closure engine." if labels else "Use the closure engine."
+    text += "Leave out {what}, or use the closure engine" if labels else "To count them, use the closure engine"
     values = {"engine": info.title, "count": count(len(lines), "such line"), "lines": "; ".join(named)}
-    values["what"] = ", ".join(map(repr, labels))
+    values["what"] = f"the item{'s' * (len(labels) > 1)} {', '.join(map(repr, labels))}"
     raise QueryError("engine", Message("losses", text, Option("without_items"), **values, without_items=labels))

@@ -1,13 +1,16 @@
 import io
 import subprocess
 import sys
+from dataclasses import fields
 from decimal import Decimal
+from inspect import signature
 
 import pandas as pd
 import polars as pl
 import pytest
 
 import miner
+from miner.readers import ReadOptions
 from tests import reference
 
 ORDERS = "order,item,quantity,price\n1,tea,2,1.50\n1,milk,1,0.80\n2,tea,1,1.50\n3,milk,2,0.80\n3,tea,1,1.50\n"
@@ -80,3 +83,16 @@ def test_importing_the_library_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "miner" in loaded
     assert not {"numba", "plotly", "numpy", "duckdb", "django"} & set(loaded)
+
+
+def test_keywords_override_a_query():
+    query = miner.Query(k=3, min_items=2)
+    assert miner.mine([{"a": 1}], query=query).query == query
+    assert miner.mine([{"a": 1}], query=query, min_utility=5).query == miner.Query(min_utility=5, min_items=2)
+    assert miner.StreamMiner(query=query, k=4).query == miner.Query(k=4, min_items=2)
+
+
+def test_every_setting_is_a_typed_keyword():
+    settings = {each.name for each in (*fields(miner.Query), *fields(ReadOptions))}
+    assert set(signature(miner.mine).parameters) == settings | {"data", "query", "suggest", "lookup"}
+    assert {"k", "window", "query"} <= set(signature(miner.StreamMiner).parameters)

@@ -4,10 +4,12 @@ import warnings
 from collections import Counter
 from datetime import date
 from decimal import Decimal, localcontext
+from enum import Enum
 from fractions import Fraction
 from types import MappingProxyType
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import miner
@@ -156,3 +158,27 @@ def test_impossible_settings_are_refused_at_once(settings):
     with pytest.raises(miner.QueryError) as refusal:
         miner.StreamMiner(**settings)
     assert refusal.value.field in settings
+
+
+def test_a_text_enum_is_its_text():
+    drink = Enum("Drink", {"TEA": "tea"}, type=str)
+    assert rows(miner.StreamMiner(window=1).update([{drink.TEA: 1}, {"tea": 2}])) == [(("tea",), 3, 2)]
+
+
+@pytest.mark.parametrize(
+    ("series", "best"),
+    [
+        (pd.Series([101, 102]), (("101", "102"), 2, 1)),
+        (pd.Series(["tea", "jam"], index=[7, 3]), (("jam", "tea"), 2, 1)),
+        (pd.Series({"tea": 3, "jam": 1}), (("jam", "tea"), 4, 1)),
+        (pd.Series([3, 1], index=pd.Index([101, 102], name="sku")), (("101", "102"), 4, 1)),
+    ],
+)
+def test_a_series_is_a_list_of_items_unless_its_index_holds_them(series, best):
+    assert rows(miner.StreamMiner(k=1, window=1).update([series])) == [best]
+
+
+@pytest.mark.parametrize("series", [pd.Series({101: 3, 105: 1, 102: 2}), pd.Series([1.5, 2.5])])
+def test_a_series_that_could_be_read_either_way_is_refused(series):
+    with pytest.raises(miner.InputError, match="either could be the items"):
+        miner.StreamMiner(window=1).update([series])

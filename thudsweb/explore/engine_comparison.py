@@ -46,7 +46,7 @@ class VariantChoice(NamedTuple):
     key: str
     variant: Variant
     taken: bool
-    refusal: str | None
+    refusal: QueryError | None
 
 
 def title_of(query: Query) -> str:
@@ -59,19 +59,25 @@ def choices(base: Run) -> list[VariantChoice]:
     tried = set(base.engine_runs.values_list("variant", flat=True))
     log = base.version and sources.basket_log(base.version, base.query)
 
-    def refusal(variant: Variant) -> str | None:
+    def refusal(variant: Variant) -> QueryError | None:
         try:
             engine_for(query := variant.query(base.query))
             if log:
                 check_losses(query, log.baskets, log.catalog, log.scale, log.order)
         except QueryError as error:
-            return error.reason
+            return error
         return None
 
     return [
         VariantChoice(key, variant, key in tried or variant.describes(base.query), refusal(variant))
         for key, variant in VARIANTS.items()
     ]
+
+
+def losses(variants: list[VariantChoice]) -> QueryError | None:
+    """The refusal that leaving out a few items would end, if there is one."""
+    refusals = (choice.refusal for choice in variants if choice.refusal)
+    return next((refusal for refusal in refusals if refusal.values.get("without_items")), None)
 
 
 @transaction.atomic
@@ -82,7 +88,7 @@ def start(base: Run, keys: Iterable[str]) -> list[str]:
     refusals, wanted = [], set(keys)
     for key, variant, taken, refusal in choices(base):
         if key in wanted and refusal:
-            refusals.append(refusal)
+            refusals.append(refusal.reason)
         elif key in wanted and not taken:
             name = f"{variant.title}: {base}"[: services.MAX_NAME]
             run = services.start(base.owner, base.dataset, variant.query(base.query), name=name, version=base.version)

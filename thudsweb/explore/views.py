@@ -85,6 +85,8 @@ def exclude(request: HttpRequest, run_id: UUID) -> HttpResponse:
         run = services.start(run.owner, run.dataset, query, name=run.name, version=run.version)
     except MinerError as error:
         messages.error(request, f"That cannot be excluded: {getattr(error, 'reason', error)}.")
+    if request.POST.get("then") == "engines":
+        return redirect("explore:engines", run.pk)
     view = request.GET.copy()
     if run.is_endless:
         view.pop("window", None)  # a new run on a stream numbers its windows afresh
@@ -131,7 +133,9 @@ def _other_run(request: HttpRequest, run: Run) -> Run:
 
 @run_page
 def engines(request: HttpRequest, run: Run) -> HttpResponse:
-    return _render(request, "engines", run, choices=engine_comparison.choices(run), has_runs=run.engine_runs.exists())
+    choices = engine_comparison.choices(run)
+    losses = engine_comparison.losses(choices)
+    return _render(request, "engines", run, choices=choices, losses=losses, has_runs=run.engine_runs.exists())
 
 
 @require_POST

@@ -5,14 +5,14 @@ from itertools import islice
 from uuid import UUID
 
 import numpy as np
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from miner.analysis import suggest
 from miner.data.catalog import fold
 from miner.engines import ENGINES
-from miner.errors import MinerError
+from miner.errors import MinerError, QueryError
 from miner.mining.schedule import Schedule
 from miner.output import limits
 from miner.query import Query
@@ -41,11 +41,12 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
         earlier = owned_run(request, _run_id(request.GET["from"]))
         query, pace, reasons, name = earlier.query, earlier.pace, (), earlier.name
 
-    form = RunForm(dataset, query, pace, request.POST if request.method == "POST" else None)
+    form = RunForm(dataset, query, pace, _submitted(request))
     form.initial["name"] = name
     if form.is_valid():
         options = {name: form.cleaned_data[name] for name in ("pace", "name")}
         try:
+            _check_exclusions(dataset, form.query)
             return redirect(services.start(user_of(request), dataset, _settled(dataset, form), **options))
         except MinerError as error:
             form.refuse(error)
@@ -87,6 +88,25 @@ def matches(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     text = fold(request.GET.get("q", ""))
     found = (pair for pair in zip(labels, names, strict=True) if text in f"{pair[0]}\n{pair[1]}".casefold())
     return JsonResponse({"matches": list(islice(found, MOST_MATCHES))})
+
+
+def _submitted(request: HttpRequest) -> QueryDict | None:
+    """The button under a refusal sends more items to leave out."""
+    if request.method != "POST":
+        return None
+    data = request.POST.copy()
+    data["without_items"] = "\n".join(filter(None, [data.get("without_items"), data.get("leave_out")]))
+    return data
+
+
+def _check_exclusions(dataset: Dataset, query: Query) -> None:
+    """Text that names no item would be shown as a limit in force, and limit nothing."""
+    if dataset.current and query.without_items:
+        catalog = basket_log(dataset.current, query).catalog
+        if unknown := [text for text in query.without_items if not catalog.match(text)]:
+            raise QueryError(
+                "without_items", f"this data has no item {unknown[0]!r}; type part of its name, and pick it"
+            )
 
 
 def _settled(dataset: Dataset, form: RunForm) -> Query:

@@ -100,6 +100,7 @@ class RunForm(forms.Form):
     name = forms.CharField(label="Name of the run", required=False, max_length=200, help_text="Optional.")
 
     query: Query
+    leave_out: tuple[str, ...] = ()  # items without which the refused run could start
 
     def __init__(self, dataset: Dataset, query: Query, pace: float, data: Any = None) -> None:
         """`query` and `pace` are what the form opens on."""
@@ -169,7 +170,7 @@ class RunForm(forms.Form):
         if not isinstance(error, QueryError):
             self.add_error(None, str(error))
             return
-        name = error.field
+        name, self.leave_out = error.field, error.values.get("without_items", ())
         if name == "where":
             used = [name for name in self._filters if self.cleaned_data.get(name)]
             name = next((each for each in used if self._filters[each] == error.values.get("column")), used[0])

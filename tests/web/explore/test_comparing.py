@@ -5,6 +5,7 @@ import orjson
 import pytest
 from django.db.models import F
 
+import miner
 from miner.engines import ENGINES
 from tests import reference
 from tests.deployment import until
@@ -106,3 +107,10 @@ def test_runs_that_joined_a_stream_apart_are_lined_up(local_client, user, work_o
     until(lambda: work_off(most=1) or scoreboard(local_client, run)["runs"][1]["checked"], seconds=40)
     board = scoreboard(local_client, run)
     assert (board["agree"], board["live"]) == (True, True)
+
+
+def test_engines_that_refuse_a_few_losses_can_be_compared_without_their_item(local_client, mined):
+    run = mined(miner.mine([{"tea": 3, "jam": 1}, {"Bad debt": -7}] * 6).ledger)
+    assert "Bad debt at -7 in order 2" in local_client.get(f"/runs/{run.pk}/engines").text
+    page = local_client.post(f"/runs/{run.pk}/exclude", {"item": "Bad debt", "then": "engines"}, follow=True)
+    assert not any(choice.refusal for choice in page.context["choices"])

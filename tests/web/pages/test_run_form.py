@@ -1,7 +1,10 @@
+import html
+import re
 from dataclasses import fields
 
 import pytest
 
+import miner
 from miner.query import Query
 from miner.simulate import Shop
 from thudsweb.datasets.services import store_ledger
@@ -83,3 +86,19 @@ def test_a_minimum_utility_may_be_typed_as_the_pages_write_it(local_client, data
     assert "point" in str(submit(local_client, dataset, goal="minimum", min_utility="5,00").context["form"].errors)
     submit(local_client, dataset, goal="minimum", min_utility="5,000.50")
     assert Run.objects.get().query.min_utility == "5000.50"
+
+
+def test_an_exclusion_that_names_no_item_is_refused(local_client, dataset):
+    form = submit(local_client, dataset, without_items="jumbo bag").context["form"]
+    assert "no item 'jumbo bag'" in form.errors["without_items"][0]
+    assert not Run.objects.exists()
+
+
+def test_a_few_negative_lines_are_named_and_left_out_in_one_click(local_client, user):
+    ledger = miner.mine([{"tea": 3, "jam": 1}, {"Refund <A>": -7}, {"Refund <B>": -2, "tea": 1}]).ledger
+    dataset = store_ledger(user, "Shop", ledger)
+    page = submit(local_client, dataset, engine="thuds", without_items="jam").text
+    assert "Refund &lt;A&gt; at -7 in order 2" in page
+    button = html.unescape(re.search(r'name="leave_out" value="(.*?)"', page)[1])
+    submit(local_client, dataset, engine="thuds", without_items="jam", leave_out=button)
+    assert Run.objects.get().query.without_items == ("jam", "Refund <A>", "Refund <B>")

@@ -1,9 +1,12 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import miner
 from miner.analysis.suggest import suggest
+from miner.cli import main
 from miner.data.baskets import Baskets
 from miner.data.catalog import Catalog
 from miner.data.ledger import Column, Ledger, Measure
@@ -60,3 +63,38 @@ def test_fees_are_left_out_by_name_and_the_user_is_told():
     query, _, reasons = suggest(ledger)
     assert query.without_items == ("item 0",)
     assert "Web postage" in reasons[0]
+
+
+def test_adjustments_and_placeholders_are_left_out_unless_the_user_asks_for_them():
+    ledger = shop(1_000)
+    odd = ["Adjust bad debt", "NONE", "Adjustment", "Adjustable spanner", "None such mincemeat"]
+    ledger.catalog.names = [*odd, *ledger.catalog.labels[5:]]
+    assert suggest(ledger).query.without_items == ("item 0", "item 1", "item 2")
+    assert suggest(ledger, {"with_items": "none"}).query.without_items == ("item 0", "item 2")
+
+
+def test_chosen_settings_stand_and_the_rest_suit_them():
+    ledger = shop(20_000, 10, days=365)
+    usual, narrow = suggest(ledger).query, suggest(ledger, {"batch": 50, "window": 1, "min_items": 4}).query
+    assert (narrow.batch, narrow.window, narrow.min_items, narrow.max_items) == (50, 1, 4, 4)
+    assert narrow.min_baskets < usual.min_baskets
+    assert suggest(ledger, {"min_baskets": 1, "max_items": 1}).query == replace(
+        usual, min_baskets=1, min_items=1, max_items=1
+    )
+
+
+def test_python_and_the_command_line_give_the_browsers_answer(tmp_path, capsysbinary):
+    path = tmp_path / "orders.csv"
+    lines = [f"{order},{item},2.50" for order in range(400) for item in ("Postage", f"a{order % 3}", f"b{order % 5}")]
+    path.write_text("\n".join(["order,item,price", *lines]))
+    with pytest.warns(UserWarning, match="left out: Postage"):
+        results = miner.mine(path, suggest=True, k=3)
+    assert results.query == replace(suggest(results.ledger).query, k=3)
+
+    assert main(["mine", str(path), "--suggest", "-k", "3", "--format", "jsonl"]) == 0
+    printed, said = capsysbinary.readouterr()
+    assert [json.loads(line)["itemsets"] for line in printed.splitlines()] == [
+        json.loads(result.to_json())["itemsets"] for result in results
+    ]
+    assert b"--min-items 2 --max-items 3" in said
+    assert b"--without Postage" in said
