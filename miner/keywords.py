@@ -49,14 +49,21 @@ class MineKeywords(StreamKeywords, total=False):
     price: ColumnName
     value: ColumnName
     discount: ColumnName
+    order_discount: ColumnName
     cost: ColumnName
     profit: ColumnName
+    currency_column: ColumnName
     time: ColumnName
     clock: ColumnName
     customer: ColumnName
+    status: ColumnName | Sequence[str | int]
     keep: ColumnName | Sequence[str | int]
+    profile: str | None
     shape: str | None
     returns: str | None
+    cancelled: Literal["drop", "keep"] | None
+    currency: str | None
+    amounts_in: Literal["units", "cents"] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
     decimal: Literal[".", ","] | None
     discount_as: Literal["amount", "percent", "fraction"] | None

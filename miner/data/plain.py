@@ -122,7 +122,7 @@ def _series_lines(series: Any, number: int) -> Iterable[Any]:
         return series.items()
     if series.dtype.kind not in "iuf" and not isinstance(next(iter(series), None), Number):
         return series
-    if type(index).__name__ == "RangeIndex" and series.dtype.kind in "iu":
+    if series.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index))):
         return series
     raise InputError(
         f"Basket {number} is a Series with numbers in both its index and its values, so either could be the items. "

@@ -13,6 +13,7 @@ from miner.data.ledger import BasketLog
 from miner.engines import ENGINES
 from miner.errors import QueryError
 from miner.mining.replay import Replay
+from miner.mining.threads import ThreadPool
 from miner.query import ESTIMATES, STRATEGIES, Query
 from tests import reference
 
@@ -82,7 +83,15 @@ def check_evidence(result, baskets, last_rows):
     assert result.total == sum(sum(basket.values()) for basket in baskets)
 
 
-def check_stream(seed, engine, batches, windows, **settings):
+def check_stream(seed, engine, **options):
+    try:
+        compare_with_brute_force(seed, engine, **options)
+    except Exception as error:
+        error.add_note(f"To repeat: check_stream({seed}, {engine!r}, **{options})")
+        raise
+
+
+def compare_with_brute_force(seed, engine, batches, windows, **settings):
     rng = random.Random(seed)
     kinds = [kind for kind in VALUES if "losses" not in kind or ENGINES[engine].takes_losses]
     batch, window = rng.choice(batches), rng.choice(windows)
@@ -94,7 +103,7 @@ def check_stream(seed, engine, batches, windows, **settings):
     expected_windows = reference.windows(baskets, batch, window)
     for result, held in zip(Replay(log_of(baskets), query).results(), expected_windows, strict=True):
         rows = [(row.items, row.utility, row.baskets) for row in result.itemsets]
-        assert rows == reference.answer(held, **goal), f"seed {seed}, window {result.window}, {goal}"
+        assert rows == reference.answer(held, **goal), f"window {result.window}, {goal}"
         check_evidence(result, held, last_rows)
         last_rows = [items for items, _, _ in rows]
 
@@ -111,10 +120,32 @@ def test_long_windows_equal_brute_force(engine):
         check_stream(seed, engine, batches=[1, 2, 4], windows=[10, 14])
 
 
+@pytest.fixture
+def splits(monkeypatch):
+    """Make threads share even a few baskets. Collects the numbers of parts that they are split into."""
+    made, ranges = set(), ThreadPool.ranges
+
+    def counted(pool, baskets):
+        parts = ranges(pool, baskets)
+        made.add(sum(first < stop for first, stop in parts))
+        return parts
+
+    monkeypatch.setattr("miner.mining.threads._MIN_LINES", 2)
+    monkeypatch.setattr(ThreadPool, "ranges", counted)
+    return made
+
+
 @pytest.mark.parametrize("threads", [1, 3])
-def test_windows_with_enough_baskets_to_merge_equal_brute_force(threads):
+def test_windows_with_enough_baskets_to_merge_equal_brute_force(threads, splits):
     for seed in range(25):
         check_stream(seed + 100 * threads, "closure", batches=[30], windows=[3, 10], threads=threads)
+    assert max(splits) == threads
+
+
+def test_tiny_batches_split_among_threads_equal_brute_force(splits):
+    for seed in range(120):
+        check_stream(seed, "closure", batches=[1, 3, 8], windows=[1, 3, 10], threads=2 + seed % 3)
+    assert max(splits) == 4
 
 
 @pytest.mark.parametrize("kind", ["plain", "ties", "losses"])

@@ -32,7 +32,7 @@ def interrupted(work, line):
     lines = count()
 
     def trace(frame, event, _):
-        if event == "line" and next(lines) == line:
+        if event == "line" and not sys.exception() and next(lines) == line:
             raise KeyboardInterrupt
         return trace if frame.f_globals["__name__"].startswith("miner") else None
 

@@ -178,7 +178,7 @@ def test_a_series_is_a_list_of_items_unless_its_index_holds_them(series, best):
     assert rows(miner.StreamMiner(k=1, window=1).update([series])) == [best]
 
 
-@pytest.mark.parametrize("series", [pd.Series({101: 3, 105: 1, 102: 2}), pd.Series([1.5, 2.5])])
+@pytest.mark.parametrize("series", [pd.Series({101: 3, 102: 1}), pd.Series([1.5, 2.5])])
 def test_a_series_that_could_be_read_either_way_is_refused(series):
     with pytest.raises(miner.InputError, match="either could be the items"):
         miner.StreamMiner(window=1).update([series])
