@@ -37,9 +37,10 @@ def ask(client, run, **question):
 )
 def test_history_and_orders_equal_brute_force(local_client, mined, shop, selection, items):
     run = mined(k=1, **selection)
+    kept, streamed = shop.baskets(**selection), shop.baskets(**selection | {"without_orders": ()})
     expected = [
-        {order: sum(basket[item] for item in items) for order, basket in window if set(items) <= set(basket)}
-        for window in reference.windows(list(shop.baskets(**selection).items()), 4, 2)
+        {order: sum(kept[order][item] for item in items) for order in window if set(items) <= set(kept.get(order, ()))}
+        for window in reference.windows(list(streamed), 4, 2)
     ]
     answers = [ask(local_client, run, item=items, window=window) for window in range(len(expected))]
 
