@@ -52,8 +52,17 @@ def read_check(lines: Lines, name: str) -> Numbers:
     return _in_units(lines, name, column.read(mark, Arithmetic()))
 
 
+def cent_digits(lines: Lines) -> int:
+    return _MINOR_DIGITS.get(lines.mapping.currency or "", 2)
+
+
 def floats(measure: Measure) -> Floats:
     return np.divide(measure.values, 10.0**measure.scale)
+
+
+def agree(left: Floats, right: Floats, units: Floats) -> Flags:
+    """They differ by no more than rounding each unit's price, and then the line, to the cent."""
+    return np.abs(left - right) <= 0.0051 * (units + 1)
 
 
 def _in_units(lines: Lines, name: str, numbers: Numbers) -> Numbers:
@@ -63,4 +72,4 @@ def _in_units(lines: Lines, name: str, numbers: Numbers) -> Numbers:
     if not ((told == "cents" and applies) or (told != "units" and CENTS.search(name))):
         return numbers
     values, scale = numbers.measure
-    return numbers._replace(measure=Measure(values, scale + _MINOR_DIGITS.get(lines.mapping.currency or "", 2)))
+    return numbers._replace(measure=Measure(values, scale + cent_digits(lines)))

@@ -1,18 +1,21 @@
 """Checks on a guessed price: whether it is for one unit, and whether the file's own line totals agree with it."""
 
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
-from miner.readers.baskets.amounts import floats, read_check
+from miner.readers.baskets.amounts import agree, floats, read_check
 from miner.readers.baskets.arrays import starts_of_runs
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import plain
+from miner.readers.values.exact import Floats
 
 COMPARED_LINES = 30_000
 _ENOUGH_LINES = 5
@@ -66,27 +69,59 @@ def _count_readings(lines: Lines, price: Measure, units: Measure, items: Int32s)
 
 
 def judge_total(lines: Lines, money: Measure, units: Measure) -> bool:
-    """Whether a column of line totals is the better value. If it is, the mapping is changed to say so."""
+    """Whether a column of line totals is the better value. If it is, the mapping is changed to say so.
+
+    A total that equals the money on some lines and is lower on the rest has had discounts taken off.
+    """
     mapping = lines.mapping
-    is_before_discounts = mapping.price or re.search("sub|gross|brutto", plain(mapping.value or ""))
+    if lines.given.discount or not (compared := _beside_total(lines, money, units)):
+        return False
+    if compared.excess.max() != 0 or compared.excess.min() == 0 or compared.total.min() < 0:
+        return False
+    text = "{column} is lower than {other} on some lines, and is read as their value. If it is not, set {option}."
+    undo = Option("value", mapping.value)
+    lines.notes.append(Message("total_is_lower", text, undo, column=compared.name, other=_described(lines)))
+    lines.decide(price="", value=compared.name, discount="")
+    checks = [name for name in lines.doubts.checks if name != compared.name]
+    lines.doubts = replace(lines.doubts, totals=[], checks=[*checks, mapping.price or mapping.value or ""])
+    return True
+
+
+def ask_about_total(lines: Lines, money: Measure, units: Measure) -> None:
+    """A column of line totals may be higher than the money by tax. Any other large difference is a question."""
+    if lines.mapping.order_discount or not (compared := _beside_total(lines, money, units)):
+        return
+    ours, theirs = compared.money.sum(), compared.total.sum()
+    if not -FEW_PERCENT <= compared.excess.sum() / ours <= _MOST_TAX:
+        choices = {
+            lines.mapping.value: f"{_described(lines)}: {ours:,.2f}",
+            compared.name: f"{compared.name}: {theirs:,.2f}",
+        }
+        raise Question(
+            "value", Message("two_values", "The lines' money can be read in two ways. Which is it?"), choices
+        )
+
+
+class _Comparison(NamedTuple):
+    """The sales' money beside a column of totals. `excess` is 0 where they differ only by rounding."""
+
+    name: str
+    money: Floats
+    total: Floats
+    excess: Floats
+
+
+def _beside_total(lines: Lines, money: Measure, units: Measure) -> _Comparison | None:
+    is_before_discounts = lines.mapping.price or re.search("sub|gross|brutto", plain(lines.mapping.value or ""))
     if not (lines.doubts.totals and is_before_discounts):
-        return False
-    name = lines.doubts.totals[0]
-    total, sales = read_check(lines, name), lines.sold & (units.values > 0) & (money.values > 0)
-    if not sales.any() or ((total.blank | total.unreadable) & lines.sold).any():
-        return False
+        return None
+    name, sold = lines.doubts.totals[0], lines.sold
+    total, sales = read_check(lines, name), sold & (units.values > 0) & (money.values > 0)
+    if not sales.any() or ((total.blank | total.unreadable) & sold).any():
+        return None
     ours, theirs = floats(money)[sales], floats(total.measure)[sales]
-    excess = np.where(np.abs(theirs - ours) > 0.0051 * (floats(units)[sales] + 1), theirs - ours, 0)
-    # Equal on some lines and lower on the rest: a discount that has no column. A higher total holds tax.
-    if excess.max() == 0 > excess.min() and theirs.min() >= 0:
-        text = "{column} is lower than {other} on some lines, and is read as their value. If it is not, set {option}."
-        other = f"{mapping.price} times the quantity" if mapping.price else mapping.value
-        lines.notes.append(Message("total_is_lower", text, Option("value", mapping.value), column=name, other=other))
-        lines.decide(price="", value=name, discount="", discount_as=None, order_discount="")
-        return True
-    if not -FEW_PERCENT <= excess.sum() / ours.sum() <= _MOST_TAX and not mapping.order_discount:
-        text = "The lines' money can be read in two ways. Which is it?"
-        first = f"{mapping.price} times the quantity" if mapping.price else mapping.value
-        choices = {mapping.value: f"{first}: {ours.sum():,.2f}", name: f"{name}: {theirs.sum():,.2f}"}
-        raise Question("value", Message("two_values", text), choices)
-    return False
+    return _Comparison(name, ours, theirs, np.where(agree(ours, theirs, floats(units)[sales]), 0, theirs - ours))
+
+
+def _described(lines: Lines) -> str:
+    return f"{lines.mapping.price} times the quantity" if lines.mapping.price else lines.mapping.value or ""

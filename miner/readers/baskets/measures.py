@@ -12,7 +12,7 @@ from miner.readers.baskets.audit import BLANK
 from miner.readers.baskets.cancellations import find_cancelled, marked_as_returns
 from miner.readers.baskets.currencies import leave_out_other_currencies
 from miner.readers.baskets.discounts import take_off_discounts
-from miner.readers.baskets.line_values import COMPARED_LINES, judge_price, judge_total
+from miner.readers.baskets.line_values import COMPARED_LINES, ask_about_total, judge_price, judge_total
 from miner.readers.baskets.lines import Lines
 from miner.readers.mapping.vocabulary import plain, rank
 from miner.readers.tables.database import Flags
@@ -40,9 +40,10 @@ def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Me
         money = _signed(lines, numbers.pop("value").measure, units)
     else:
         return {"units": units}
-    money = take_off_discounts(lines, money, units, numbers)
     if judge_total(lines, money, units):
         money = _signed(lines, read_numbers(lines, not_money)["value"].measure, units)
+    money = take_off_discounts(lines, money, units, numbers)
+    ask_about_total(lines, money, units)
     measures = {_measure_name(lines): money}
     if profit := _profit(lines, money, units, numbers):
         measures.setdefault("profit", profit)

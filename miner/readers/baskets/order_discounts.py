@@ -6,15 +6,12 @@ from miner.data.amounts import amount
 from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
-from miner.readers.baskets.amounts import A_NUMBER, read_check
+from miner.readers.baskets.amounts import A_NUMBER, cent_digits, read_check
 from miner.readers.baskets.arrays import combined, dense, filled_from_group, least, starts_of_runs
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.orders import Orders
 from miner.readers.mapping.profile import columns_among
 from miner.readers.mapping.vocabulary import MISSING, RATE
-
-_CENT_DIGITS = 2
-_WHOLE_UNITS = ("JPY", "KRW", "VND", "CLP", "ISK")
 
 
 def spread_order_discounts(lines: Lines, orders: Orders, measures: dict[str, Measure]) -> None:
@@ -37,7 +34,7 @@ def spread_order_discounts(lines: Lines, orders: Orders, measures: dict[str, Mea
         measures["units"].values > 0
     )
 
-    digits = 0 if lines.mapping.currency in _WHOLE_UNITS else _CENT_DIGITS
+    digits = cent_digits(lines)
     scale = max(measures[first].scale, discount.measure.scale, digits)
     values = _at(scale, measures[first]) * is_sale
     weights = np.maximum(values, 0)

@@ -79,7 +79,7 @@ _PATTERNS = {
         "bedrag|totaal|belopp?|wartosc(netto|brutto)?|kwota|summa|сумма|金額|金额",
     ],
     "discount": [
-        f"{_LINE}(total)?discounts?(amount|percent|percentage|pct|rate)?",
+        f"{_LINE}(total|promo|promotion)?discounts?(amount|percent|percentage|pct|rate)?",
         "(total|unit|promo|promotion)?(discounts?|disc|rabatt?|remise|descuento|dto|desconto|sconto|korting)"
         "(amount|amt|value|total|applied|perunit|percent|percentage|pct|rate|betrag|prozent)?",
     ],
@@ -168,7 +168,7 @@ _KINDS = {
     ),
     "clock": rf"{_CLOCK} ?(z|[+-][\d:]+)?",
     "number": (
-        r"[-−+(]? ?([a-z]{0,2}[$€£¥₹]|[a-z]{3} |kr\.? ?)? ?[-−(]?[.,]?\d[\d.,' ’]*(e[-+]?\d+)? ?"
+        r"[-−+(]? ?([a-z]{0,2}[$€£¥₹]|(?!qty|sku|tax|amt)[a-z]{3} |kr\.? ?)? ?[-−(]?[.,]?\d[\d.,' ’]*(e[-+]?\d+)? ?"
         r"([$€£¥₹%]|eur|usd|gbp|chf|kr\.?|zł|kč|kg)?[-)]?|[$€£¥₹] ?-|- ?[$€£¥₹]"
     ),
     "flag": "true|false|wahr|falsch",

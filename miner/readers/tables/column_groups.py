@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from miner.readers.mapping.vocabulary import named, plain, roles_named
+from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.options import ReadOptions
 from miner.readers.tables.database import Database, literal
 from miner.readers.tables.sample import Sample
+from miner.readers.tables.shape_detection import orders_span_rows
 from miner.readers.tables.table import Table
 from miner.readers.tables.unfolding import Loaded, Unfolded
 
@@ -87,8 +88,7 @@ class PackedItems(Unfolded):
 
 def find_groups(table: Table, sample: Sample, options: ReadOptions) -> Unfolded | None:
     """A later file may have more groups than the first, since an export has as many as its longest order."""
-    orders = [sample[name] for name in named("order", sample)]
-    if not table.layout.header or (orders and all(each.distinct < 0.9 * len(each.filled) for each in orders)):
+    if not table.layout.header or orders_span_rows(table, sample):
         return None
     names = list(dict.fromkeys(name for file in table.files for name in file.layout.names))
     groups = _numbered_fields(names)

@@ -112,6 +112,13 @@ def list_separator(column: Column) -> str:
     return max(",;|", key=lambda mark: sum(mark in cell for cell in column.filled))
 
 
+def orders_span_rows(table: Table, sample: Sample, but: str = "") -> bool:
+    """Judged from the first file alone, since overlapping files repeat orders too."""
+    orders = [name for name in named("order", table.names) if name != but]
+    numbers = [cell for name in orders[:1] for cell in sample[name].cells[: len(table.layout.rows)] if cell]
+    return len(set(numbers)) < 0.9 * len(numbers)
+
+
 def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | None:
     """The column that lists each basket's items. One that only has commas in its names is not it."""
     names = table.names
@@ -127,8 +134,7 @@ def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | Non
         return None
     name = candidates[0]
     column = sample[name]
-    orders = [each for each in named("order", names) if each != name]
-    if options.shape is None and orders and sample[orders[0]].distinct < 0.9 * len(sample[orders[0]].filled):
+    if options.shape is None and orders_span_rows(table, sample, but=name):
         return None
     separator = list_separator(column)
     cells = [[entry.strip() for entry in cell.split(separator)] for cell in column.filled[:300]]

@@ -30,3 +30,8 @@ def fates(reading):
 
 def noted(reading, words):
     return any(words in note for note in reading.notes)
+
+
+def total(reading, measure="revenue"):
+    values, scale = reading.ledger.measures[measure]
+    return Decimal(int(values.sum())).scaleb(-scale)

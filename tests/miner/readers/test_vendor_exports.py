@@ -1,0 +1,139 @@
+"""Each vendor's export gives the shop's revenue with no options, however it was saved."""
+
+import csv
+import io
+import random
+import re
+from decimal import Decimal
+from functools import partial
+
+import pytest
+
+from miner.readers import PROFILES, OptionError, ReadOptions, read
+from tests.miner.readers import vendor_exports as vendors
+from tests.miner.readers.plain import baskets, fates, noted, times, total
+
+WRITERS = [
+    ("shopify", vendors.shopify),
+    ("shopify-api", vendors.shopify_api),
+    ("square", vendors.square),
+    ("square-api", vendors.square_api),
+    ("woocommerce", vendors.woocommerce),
+    ("woocommerce-webtoffee", vendors.webtoffee_packed),
+    ("woocommerce-webtoffee", vendors.webtoffee_columns),
+    ("woocommerce-webtoffee", vendors.webtoffee_rows),
+    ("woocommerce-api", vendors.woocommerce_api),
+    ("amazon", vendors.amazon),
+    ("amazon-payments", vendors.amazon_payments),
+    ("etsy", vendors.etsy),
+    ("etsy", partial(vendors.etsy, repeated=True)),
+    ("toast", vendors.toast),
+    ("lightspeed", vendors.lightspeed),
+]
+ORDERS = vendors.make_orders(1)
+SALES = [order for order in ORDERS if order.is_sale]
+
+
+def test_every_profile_is_tried():
+    assert {profile for profile, _ in WRITERS} == set(PROFILES)
+
+
+@pytest.mark.parametrize(("profile", "writer"), WRITERS)
+def test_an_export_is_recognised_and_gives_the_shops_revenue(load, profile, writer):
+    reading = load(writer(ORDERS))
+    assert reading.mapping.profile == profile
+    assert noted(reading, PROFILES[profile].title)
+    assert total(reading) == vendors.revenue(SALES)
+    assert total(reading, "units") == sum(line.quantity for order in SALES for line in order.lines)
+    assert {reading.ledger.catalog.name(item) for item in range(12)} == {f"Product {each}" for each in "ABCDEFGHIJKL"}
+    assert times(reading)[-1][:10] >= str(SALES[-1].time.date()) and times(reading)[-1].startswith("2025-01")
+    assert baskets(load(writer(ORDERS), **reading.mapping.to_dict())) == baskets(reading)
+
+
+@pytest.mark.parametrize(("profile", "writer"), WRITERS)
+def test_overlapping_exports_count_each_order_once(write, profile, writer):
+    files = [write(writer(ORDERS[:40]), "1.txt"), write(writer(ORDERS[25:]), "2.txt")]
+    assert total(read(files)) == vendors.revenue(SALES)
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode())))
+
+
+@pytest.mark.parametrize("writer", [vendors.shopify, vendors.etsy, vendors.toast, vendors.woocommerce])
+def test_an_export_that_was_sorted_and_saved_in_another_locale(load, writer):
+    rows = [
+        {name.lower().replace(" ", "_"): re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) for name, cell in row.items()}
+        for row in rows_of(writer(ORDERS))
+    ]
+    random.Random(0).shuffle(rows)
+    assert total(load(vendors.as_csv(rows, ";"))) == vendors.revenue(SALES)
+
+
+@pytest.mark.parametrize("cut", ["Subtotal", "Lineitem discount", "Lineitem sku", "Email"])
+def test_a_shopify_export_with_a_column_cut_out(load, cut):
+    orders = [order for order in ORDERS if not order.free_shipping]
+    rows = [{name: cell for name, cell in row.items() if name != cut} for row in rows_of(vendors.shopify(orders))]
+    assert total(load(vendors.as_csv(rows))) == vendors.revenue(order for order in orders if order.is_sale)
+
+
+def test_each_shopify_order_comes_to_its_subtotal(load):
+    found = baskets(load(vendors.shopify(ORDERS)), exact=True)
+    assert [sum(basket.values()) for basket in found] == [vendors.revenue([order]) for order in SALES]
+
+
+def test_what_is_left_out_is_counted_by_reason_and_can_be_kept(load):
+    found = fates(load(vendors.shopify(ORDERS)))
+    for state in ("cancelled", "refunded"):
+        orders = [order for order in ORDERS if order.state == state]
+        assert found[f"{state} orders"] == (sum(len(each.lines) for each in orders), float(vendors.revenue(orders)))
+    assert total(load(vendors.shopify(ORDERS), cancelled="keep")) == vendors.revenue(ORDERS)
+    assert total(load(vendors.amazon(ORDERS), cancelled="keep")) == vendors.revenue(SALES)
+
+
+def test_the_users_choices_stand_over_the_profile(load):
+    gross = Decimal(sum(order.gross for order in SALES)) / 100
+    assert total(load(vendors.shopify(ORDERS), discount="", order_discount="")) == gross
+    assert total(load(vendors.toast(ORDERS), value="Gross Price", discount="")) == gross
+    assert total(load(vendors.toast(ORDERS), value="Gross Price")) == vendors.revenue(SALES)
+    assert load(vendors.shopify(ORDERS), item="Lineitem name").ledger.catalog.labels[0].startswith("Product")
+
+
+@pytest.mark.parametrize(
+    "writer",
+    [vendors.toast, vendors.webtoffee_columns, vendors.webtoffee_rows, vendors.woocommerce_api],
+)
+def test_the_guesses_alone_get_exports_like_these_right(load, writer):
+    reading = load(writer(ORDERS), profile="none", date_order="mdy")
+    assert not noted(reading, "Recognised")
+    assert total(reading) == vendors.revenue(SALES)
+
+
+def test_a_profile_that_does_not_fit_is_refused(load):
+    with pytest.raises(OptionError, match="Etsy"):
+        load("order,product\n1,tea\n", profile="etsy")
+
+
+def test_yen_have_no_cents(load):
+    assert total(load(vendors.square_api(ORDERS, "JPY"))) == 100 * vendors.revenue(SALES)
+
+
+def test_a_pending_amazon_order_with_no_price_yet_counts(load):
+    reading = load(
+        "amazon-order-id\torder-status\tsku\tquantity\titem-price\n1\tShipped\tA\t2\t6.00\n2\tPending\tB\t1\t\n"
+    )
+    assert baskets(reading) == [{"A": 6}, {"B": 0}]
+    assert noted(reading, "at no money")
+
+
+def test_a_later_export_may_have_more_groups_of_columns(write):
+    short = [order for order in ORDERS if len(order.lines) == 1]
+    for writer in (vendors.webtoffee_columns, vendors.webtoffee_packed):
+        files = [write(writer(short), "1.csv"), write(writer([each for each in ORDERS if each not in short]), "2.csv")]
+        assert total(read(files)) == total(read(files[::-1])) == vendors.revenue(SALES)
+
+
+def test_a_table_of_costs_gives_profit_after_the_orders_discount(write):
+    costs = write("sku,cost\n" + "".join(f"SKU-{number:03},1.00\n" for number in range(12)), "costs.csv")
+    reading = read(write(vendors.shopify(ORDERS)), ReadOptions(), lookups=[costs])
+    assert total(reading, "profit") == total(reading) - total(reading, "units")
