@@ -149,4 +149,4 @@ def _is_source(data: object) -> bool:
 
 def _read(sources: list[Any], options: dict[str, Any]) -> readers.Reading:
     lookups = _as_list(options.pop("lookup", []))
-    return readers.read(sources, readers.ReadOptions.from_dict(options), lookups=lookups)
+    return readers.read(sources, readers.ReadOptions.from_dict(options), lookups=lookups, appendable=False)

@@ -43,7 +43,9 @@ def read(args: Namespace, left_out: Path | None = None) -> Reading:
     lookups = [Path(name) for name in args.lookup]
     with Progress("Reading", 1) as progress:
         try:
-            reading = readers.read(sources, options, lookups=lookups, left_out=left_out, progress=progress.show)
+            reading = readers.read(
+                sources, options, lookups=lookups, appendable=False, left_out=left_out, progress=progress.show
+            )
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # DuckDB's form of Ctrl-C
                 raise KeyboardInterrupt from None

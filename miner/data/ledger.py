@@ -1,6 +1,7 @@
 """A shop's lines once read, with every measure and kept column; and the baskets that one query mines from them."""
 
 import json
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -15,6 +16,10 @@ from miner.messages import Message
 from miner.query import Query
 
 FORMAT_VERSION = 1
+HISTORY = "history"
+
+# An array, or the file that holds it.
+Stored = Path | NDArray[Any]
 
 
 class Measure(NamedTuple):
@@ -69,6 +74,8 @@ class Ledger:
     columns: dict[str, Column] = field(default_factory=dict)
     times: Int64s | None = None
     orders: NDArray[np.bytes_] | None = None
+    # What the reader needs in order to append. Mining never opens it.
+    history: dict[str, Stored] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def size(self) -> int:
@@ -157,6 +164,7 @@ class Ledger:
         for name, array in arrays.items():
             if array is not None:
                 np.save(folder / f"{name}.npy", array)
+        _save_history(folder / HISTORY, self.history)
         index = {
             "version": FORMAT_VERSION,
             "labels": self.catalog.labels,
@@ -183,8 +191,27 @@ class Ledger:
             catalog=Catalog(index["labels"], index["names"]),
             measures={name: Measure(array(f"measure-{n}"), scale) for n, (name, scale) in enumerate(measures)},
             columns={name: Column(array(f"column-{n}"), labels) for n, (name, labels) in enumerate(columns)},
+            history={path.stem: path for path in (folder / HISTORY).glob("*.npy")},
             **{name: array(name) for name in ("times", "orders") if (folder / f"{name}.npy").exists()},
         )
+
+
+def _save_history(folder: Path, arrays: dict[str, Stored]) -> None:
+    """A file is never written to again, so that ledgers can share it by a hard link where the disk has those."""
+    folder.mkdir(exist_ok=True)
+    for path in folder.glob("*.npy"):
+        if not (isinstance(own := arrays.get(path.stem), Path) and own.samefile(path)):
+            path.unlink()
+    for name, array in arrays.items():
+        if (path := folder / f"{name}.npy").exists():
+            continue
+        if not isinstance(array, Path):
+            np.save(path, array)
+            continue
+        try:
+            path.hardlink_to(array)
+        except OSError:
+            shutil.copyfile(array, path)
 
 
 def _named(choices: dict[str, Any], name: str, setting: str, kind: str) -> Any:

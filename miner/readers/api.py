@@ -18,6 +18,7 @@ def read(
     *,
     lookups: Any = (),
     onto: Ledger | None = None,
+    appendable: bool = True,
     left_out: Path | None = None,
     progress: Progress | None = None,
     limits: Limits | None = None,
@@ -26,7 +27,8 @@ def read(
     """Read a shop's export into a ledger, and account for every line.
 
     `sources` and `lookups` are each one, or a list, of: a path to a file or a folder, a `Source`, an open file, or a
-    pandas or polars frame. With `onto`, the result is that ledger with the new lines added, and none counted twice.
+    pandas or polars frame. With `onto`, the result is that of reading that ledger's files and these together.
+    A ledger that will never be appended to need not be `appendable`, which saves time and memory.
     `left_out` is where to write the lines that were merged, cancelled or left out.
     Temporary files go in a folder under `scratch`. Bad input raises `InputError`.
     """
@@ -34,9 +36,12 @@ def read(
     from miner.readers.tables.database import scratch_database
 
     with scratch_database(scratch) as database:
-        job = Import(database, options or ReadOptions(), limits or Limits(), progress or _silent)
+        (progress := progress or _silent)(0.0, "Unpacking")
+        job = Import(database, options or ReadOptions(), limits or Limits(), onto)
         job.open(sources, lookups)
-        return job.finish(onto, left_out)
+        reading = job.finish(progress, left_out, appendable)
+    progress(1.0, "Done")
+    return reading
 
 
 def preview(
@@ -44,28 +49,36 @@ def preview(
     options: ReadOptions | None = None,
     *,
     lookups: Any = (),
+    onto: Ledger | None = None,
     limits: Limits | None = None,
     scratch: Path | None = None,
 ) -> Preview:
-    """What `read` makes of the start of the files. Bad input is described in the result, not raised."""
+    """What `read` makes of the start of the files. Bad input is described in the result, not raised.
+
+    With `onto`, these are the new files' baskets alone, under the new files' names for the columns.
+    """
     from miner.readers.pipeline import Import
     from miner.readers.tables.database import scratch_database
 
     result = Preview(options or ReadOptions())
     with scratch_database(scratch) as database:
-        job = Import(database, result.mapping, limits or Limits(), _silent, preview=True)
+        job = Import(database, result.mapping, limits or Limits(), onto, preview=True)
         try:
             job.open(sources, lookups)
-            result.reading = job.finish_preview()
+            result.reading = job.preview(_silent)
         except Question as question:
             result.question = question
         except InputError as error:
             result.error = error.message
-    result.mapping = result.reading.mapping if result.reading else job.mapping
-    result.columns, result.sheets = list(job.sample), job.unpacker.sheets
-    result.rows = [
-        list(row) for row in zip(*(column.cells[:_PREVIEW_ROWS] for column in job.sample.values()), strict=True)
-    ]
+    result.sheets = job.exports.unpacker.sheets
+    if job.series:
+        series = job.series[0 if result.reading else -1]
+        result.mapping, result.columns = (
+            result.reading.mapping if result.reading else series.mapping,
+            list(series.sample),
+        )
+        starts = (column.cells[:_PREVIEW_ROWS] for column in series.sample.values())
+        result.rows = [list(row) for row in zip(*starts, strict=True)]
     return result
 
 

@@ -1,6 +1,6 @@
 """The ways in which reading stops that a different option would mend. Anything else is a plain `InputError`."""
 
-from typing import Any
+from typing import Any, Self
 
 from miner.errors import InputError, SettingError
 from miner.messages import Message, Option, Wording, as_keyword, worded
@@ -41,6 +41,15 @@ class Question(InputError):
     def to_dict(self, wording: Wording = as_keyword) -> dict[str, Any]:
         choices = [{"value": value, "label": label} for value, label in self.choices.items()]
         return {"option": self.option, "text": worded(self.text, wording), "choices": choices}
+
+
+class EarlierFilesNeeded(InputError):
+    """A lookup table changes what lines that were read before it mean, in a way that only their files can show."""
+
+    @classmethod
+    def by(cls, table: str) -> Self:
+        text = "{table} is a lookup table for the earlier sales too, so it has to be read together with their files."
+        return cls(Message("earlier_files_needed", text, table=table))
 
 
 def unreadable(text: str) -> Question:

@@ -4,7 +4,6 @@ import unicodedata
 
 from miner.data.ledger import Ledger
 from miner.messages import Message, Option
-from miner.readers.baskets.lines import Lines
 from miner.readers.errors import shown
 from miner.readers.options import ReadOptions
 from miner.readers.reading import Reconciliation
@@ -33,18 +32,14 @@ def note_layout(notes: list[str], file: File, given: ReadOptions) -> None:
         )
 
 
-def note_outcome(lines: Lines, reconciliation: Reconciliation, ledger: Ledger) -> None:
-    note = lines.notes.append
+def note_outcome(notes: list[str], reconciliation: Reconciliation, ledger: Ledger, rounded_to: int | None) -> None:
+    note, told = notes.append, [each.values.get("reason") for each in notes if isinstance(each, Message)]
     for entry in reconciliation.entries:
-        if entry.kind == "left out" and entry.reason not in lines.cancelled:
+        if entry.kind == "left out" and entry.reason not in told:
             text = "1 line is left out: {reason}." if entry.lines == 1 else "{count:,} lines are left out: {reason}."
             note(Message("left_out", text, count=entry.lines, reason=entry.reason))
-    if lines.arithmetic.rounded_to is not None:
-        note(
-            Message(
-                "rounded", "Some values are rounded to {places} decimal places.", places=lines.arithmetic.rounded_to
-            )
-        )
+    if rounded_to is not None:
+        note(Message("rounded", "Some values are rounded to {places} decimal places.", places=rounded_to))
     if len(ledger.items) == ledger.size > 1:
         note(
             Message(

@@ -1,208 +1,231 @@
 """One import, step by step."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from miner.data.ledger import Column, Ledger
+from miner.data.ledger import Ledger
 from miner.errors import InputError
-from miner.messages import Message, Option
-from miner.readers.baskets import overlap
-from miner.readers.baskets.arrays import filled_from_group
-from miner.readers.baskets.audit import MERGED, Audit
-from miner.readers.baskets.cancellations import leave_out_cancelled
-from miner.readers.baskets.grouping import group_lines
-from miner.readers.baskets.lines import Lines, mapped_columns, set_aside_other_rows
-from miner.readers.baskets.losses import ask_about_losses
-from miner.readers.baskets.measures import read_measures
-from miner.readers.baskets.order_discounts import spread_order_discounts
-from miner.readers.baskets.orders import Orders, find_orders
-from miner.readers.baskets.returns import NO_SALE, settle_returns
-from miner.readers.errors import Question
-from miner.readers.formats.containers import Unpacker
-from miner.readers.mapping.assignment import Assignment
-from miner.readers.mapping.guess import check_complete, guess_item, guess_mapping
-from miner.readers.mapping.vocabulary import named
-from miner.readers.notes import note_layout, note_outcome
+from miner.messages import Message
+from miner.readers.appending import baskets_only
+from miner.readers.appending.history import FileRecord, History, Inputs
+from miner.readers.appending.index import pseudonym
+from miner.readers.appending.segments import Rows
+from miner.readers.appending.splice import Mismatch
+from miner.readers.appending.tables import Remembering, as_file
+from miner.readers.appending.update import Rereader
+from miner.readers.baskets.audit import Audit
+from miner.readers.baskets.lines import Lines
+from miner.readers.errors import EarlierFilesNeeded, Question
+from miner.readers.exports import Exports
+from miner.readers.notes import note_outcome
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import Progress, Reading, Reconciliation
-from miner.readers.tables.classification import classify, open_files
+from miner.readers.series import Schema, Series, rewritten, split
+from miner.readers.sources import FILE_OPTIONS, listed
+from miner.readers.stages import Outcome, Stages, nothing_left
 from miner.readers.tables.database import Database
-from miner.readers.tables.lookups import Lookups
-from miner.readers.tables.sample import Sample
-from miner.readers.tables.shapes import find_shape
-from miner.readers.tables.table import File, Table
-from miner.readers.values.labels import catalog_of, folded, item_spellings
+from miner.readers.tables.dialect import Layout
+
+# Up to this many lines, reading all the stored ones again is as quick as picking some out.
+FEW_LINES = 50_000
 
 
 class Import:
     """`open` looks at the start of the files and settles the mapping; `finish` reads all their lines."""
 
     def __init__(
-        self, database: Database, options: ReadOptions, limits: Limits, progress: Progress, preview: bool = False
+        self, database: Database, options: ReadOptions, limits: Limits, onto: Ledger | None, preview: bool = False
     ) -> None:
-        self.database = database
-        self.options = self.mapping = options
-        self.limits = limits
-        self.progress = progress
-        self.unpacker = Unpacker(database, options, limits, preview)
-        self.notes = self.unpacker.notes
-        self.sample = Sample()
-        self.is_partial = False
+        self.onto, self.history = onto, History.of(onto.history) if onto else None
+        self.own: dict[str, Any] = {}
+        if self.history:
+            options = self._choices(options, self.history)
+        self.exports = Exports(database, options, limits, preview)
+        self.series: list[Series] = []
+
+    def _choices(self, options: ReadOptions, history: History) -> ReadOptions:
+        """Of a mapping that is given back, the guesses stay guesses. Any other column is named for the new files."""
+        chosen, mapping = history.inputs.given.to_dict(), history.totals.mapping.to_dict()
+        changed = {
+            option: choice
+            for option, choice in options.to_dict().items()
+            if choice not in (mapping.get(option), chosen.get(option))
+        }
+        self.own = {option: changed.pop(option) for option in FILE_OPTIONS if option in changed}
+        return ReadOptions.from_dict(chosen | changed)
 
     def open(self, sources: Any, lookups: Any) -> None:
-        self.progress(0.0, "Unpacking")
-        if not (parts := self.unpacker.parts(sources)):
-            raise InputError("No file was given.")
-        main, beside = classify(open_files(parts, self.options, self.limits, self.notes))
-        if cut := [file.part.name for file in beside if file.part.cut]:
-            # These turn out to be lookup tables, of which even a preview needs every row.
-            parts = Unpacker(self.database, self.options, self.limits, preview=True, whole=cut).parts(sources)
-            beside = open_files(
-                [part for part in parts if part.name in [file.part.name for file in beside]],
-                self.options,
-                self.limits,
-                [],
+        exports, earlier = self.exports, self.history and self.history.inputs
+        schema = earlier.schema if earlier else None
+        model = None
+        if schema:
+            model = Layout(",", 0, schema.has_header, schema.header, [], spmf=schema.mapping.shape == "spmf")
+        exports.open(listed(sources), listed(lookups), self.own, model)
+        tables = exports.lookup_tables([as_file(exports.database, each) for each in earlier.tables] if earlier else [])
+        if not exports.sales:
+            raise (
+                EarlierFilesNeeded.by(tables[-1].table.files[-1].part.name)
+                if tables
+                else InputError("No file was given.")
             )
-        self.is_partial = self.unpacker.skipped_files or any(file.part.cut for file in main)
-        self.table = Table(main, self.limits)
-        note_layout(self.notes, main[0], self.options)
-        self.shape = find_shape(self.table, self.options)
-        if self.shape.shape == "baskets" and self.shape.roles and not self.options.shape:
-            self.notes.append(
-                Message(
-                    "basket_rows",
-                    "Each row is read as one basket. If each is a line of an order, set {option}.",
-                    Option("shape", "lines"),
-                )
+        for members, filled in split(exports, schema.filled if schema else []):
+            self.series.append(series := Series(members, exports))
+            series.open(schema, tables)
+            schema = series.extend(schema, filled)
+        assert schema
+        self.schema: Schema = schema
+        given = exports.options
+        if any("decimal" in series.own for series in self.series):
+            given = replace(given, decimal=schema.mark)
+        self.notes = list(dict.fromkeys([*exports.notes, *(note for series in self.series for note in series.notes)]))
+        if earlier:
+            self.inputs = replace(
+                earlier, given=given, schema=schema, files=[*earlier.files], titles={**earlier.titles}
             )
-        self.sample = self.shape.sample
-        self.lookups = Lookups(self.database, self.sample, self._likely_item)
-        self._join(lookups, beside)
-        self.lookups.add_split_date()
-        assigned = self._assignment(self.options)
-        self.mapping = guess_mapping(assigned, self.shape.shape, self.table.names)
-        self.notes += assigned.notes
-        self.doubts = assigned.doubts
-        check_complete(self.mapping, self.sample, self.table.name)
+            self.notes = list(dict.fromkeys([*earlier.notes, *self.notes]))
+        else:
+            self.inputs = Inputs(given, schema, self.notes)
 
-    def _assignment(self, given: ReadOptions) -> Assignment:
-        joined = {name: self.lookups.source(name) for name in self.lookups.by_column}
-        return Assignment(self.sample, given, self.shape.roles, self.shape.beside, joined)
-
-    def _likely_item(self) -> str | None:
-        given = self.options.item if self.options.item in self.sample else None
-        item = guess_item(self._assignment(ReadOptions(item=given)))
-        return item.name if item else None
-
-    def _join(self, lookups: Any, beside: list[File]) -> None:
-        plain_options = ReadOptions(shape="lines", encoding=self.options.encoding)
-        parts = Unpacker(self.database, plain_options, self.limits).parts(lookups)
-        given = [Table([file], self.limits) for file in open_files(parts, plain_options, self.limits, self.notes)]
-        found = [Table([file], self.limits) for file in beside]
-        left = self.lookups.join(given + found)
-        for table in given + found:
-            if table in left and (table in given or not table.files[0].part.packed):
-                raise InputError(
-                    f"{table.name} does not go with {self.table.name}: it has neither the same columns, nor a key in "
-                    f"common by which to look it up. Its columns are {', '.join(table.names[:20])}."
-                )
-            if table in found:
-                use = (
-                    "is not read: it has other columns"
-                    if table in left
-                    else "has other columns, and is used as a lookup table"
-                )
-                self.notes.append(Message("other_table", "{file} {use}.", file=table.name, use=use))
-
-    def finish(self, onto: Ledger | None = None, left_out: Path | None = None) -> Reading:
-        self.progress(0.15, "Reading lines")
-        stores = named("store", self.sample)[:2] if self.shape.shape == "lines" else []
-        names = list(dict.fromkeys(mapped_columns(self.mapping) + stores + self.doubts.columns))
-        loaded = self.shape.load(self.database, self.lookups.sources(names))
-        if not (size := len(next(iter(loaded.cells.values())).codes)):
-            raise InputError(f"{self.table.name} has no items in it.")
-        audit = Audit(self.table, loaded.records, size, self.options.skip_unreadable)
-        lines = Lines(loaded.cells, self.options, self.mapping, self.lookups, audit, self.notes, self.doubts)
-        not_money = set_aside_other_rows(lines)
-        for name in names:
-            lines.column(name)
-
-        self.progress(0.6, "Reading values")
-        spellings = item_spellings(lines)
-        items = folded(spellings, audit.kept)
-        measures = read_measures(lines, items.codes, not_money)
-        orders = find_orders(lines, items.codes, measures["units"].values >= 0)
-        ask_about_losses(lines, measures)
-        if not orders.size:
-            raise _nothing_left(audit.reconcile("units", measures["units"]), self.table.name)
-
-        self.progress(0.8, "Making baskets")
-        spread_order_discounts(lines, orders, measures)
-        overlap.leave_out_repeats(lines, orders, items.codes, measures["units"].values)
-        if onto:
-            overlap.check_appendable(onto, orders, measures)
-            overlap.leave_out_stored(lines, onto, orders, items)
-        leave_out_cancelled(lines)
-        settle_returns(lines, orders, items.codes, measures)
-        orders, kept = orders._replace(line_times=None), audit.kept
-        items = folded(spellings, kept)
-        catalog = catalog_of(lines, items, kept, loaded.names)
-        columns = {name: self._kept_column(lines, name, orders) for name in lines.mapping.keep or ()}
-        ledger, merged = group_lines(np.flatnonzero(kept), orders, items.codes, catalog, measures, columns)
-        audit.mark(merged, MERGED)
-
-        name, measure = next(iter(measures.items()))
-        reconciliation = audit.reconcile(name, measure)
-        if not ledger.size and not onto:
-            raise _nothing_left(reconciliation, self.table.name)
+    def finish(self, progress: Progress, left_out: Path | None, appendable: bool) -> Reading:
+        progress(0.15, "Reading lines")
+        appendable = appendable and bool(self.history or not self.onto)
+        reader = Rereader(self.inputs, self.series[-1], progress, bool(left_out))
+        lines, rows = self._load(appendable or bool(self.history))
+        if self.history and self.onto and rows:
+            tables = Remembering(self.series[-1], self.history.inputs.tables, self._pseudonym)
+            revised = tables.revise_earlier_sales()
+            self.inputs.tables = tables.records()
+            if not revised and self._is_routine(self.history):
+                with suppress(Mismatch, InputError):
+                    return self._remembered(*reader.extend(self.onto, self.history, rows), left_out)
+            stored = Rows.join([segment.rows() for segment in self.history.segments])
+            lines, rows = None, Rows.join([tables.refilled(stored, self.schema) if revised else stored, rows])
+        elif appendable:
+            self.inputs.tables = Remembering(self.series[-1], [], self._pseudonym).records()
+        if lines is None:
+            assert rows
+            lines = reader.lines(rows)
+        if self.onto and not self.history:
+            stages = Stages(lines, [each.digest for each in self.inputs.files], progress)
+            outcome = baskets_only.append(self.onto, stages, self.inputs.titles)
+        else:
+            outcome = self._checked(reader.read(lines))
+        if appendable and rows:
+            return self._remembered(outcome.ledger, reader.history_of(outcome, rows), left_out)
         if left_out:
-            mapping = replace(lines.mapping, customer="", keep=())
-            shown = [each for each in mapped_columns(mapping) if each != lines.mapping.customer]
-            audit.write(left_out, {each: lines.column(each) for each in shown}, name, measure)
-        note_outcome(lines, reconciliation, ledger)
-        if onto and any(entry.reason == NO_SALE for entry in reconciliation.entries):
-            self.notes.append(
-                "Returns cannot cancel sales that are already stored. For that, read all the files together."
-            )
-        if onto:
-            ledger = overlap.join(onto, ledger) if ledger.size else onto
-        self.progress(1.0, "Done")
-        return Reading(ledger, lines.mapping, reconciliation, self.notes)
+            outcome.write_left_out(left_out)
+        return self._reading(outcome)
 
-    def finish_preview(self) -> Reading:
-        """The rest of the file will most likely settle a doubt that its start leaves, so that is no question yet."""
-        notes = list(self.notes)
-        try:
-            return self.finish()
-        except Question as question:
-            if not self.is_partial or question.option not in ("date_order", "decimal"):
-                raise
-            choice, meaning = next(iter(question.choices.items()))
-            self.notes[:] = [
-                *notes,
-                Message(
-                    "preview_doubt",
-                    "The first lines leave a doubt that the whole file should settle. Shown here: {meaning}.",
-                    meaning=meaning,
-                ),
+    @property
+    def _pseudonym(self) -> str:
+        return pseudonym(self.inputs.given, self.schema.mapping, self.inputs.salt)
+
+    def _is_routine(self, history: History) -> bool:
+        earlier = history.inputs
+        is_unchanged = earlier.given == self.inputs.given and earlier.schema.mapping == self.schema.mapping
+        return is_unchanged and history.size > FEW_LINES
+
+    def _load(self, to_keep: bool) -> tuple[Lines | None, Rows | None]:
+        """The lines as they are if they are of one series, and as rows if they are of several or are to be kept."""
+        inputs, schema, parts, lines = self.inputs, self.schema, [], None
+        is_alone = len(self.series) == 1 and not self.history
+        for series in self.series:
+            table, (cells, records, titles) = series.table, series.load(schema)
+            inputs.titles |= titles
+            if to_keep and (customer := schema.mapping.customer) in cells:
+                cells[customer] = rewritten(cells[customer], self._pseudonym)
+            size = len(cells[schema.mapping.item or ""].codes)
+            if is_alone:
+                audit = Audit(table, records, size, inputs.given.skip_unreadable)
+                doubts = replace(schema.doubts, guessed=set(schema.doubts.guessed))
+                lines = Lines(cells, inputs.given, schema.mapping, series.lookups, audit, [], doubts)
+            if to_keep or not is_alone:
+                records = np.arange(size) if records is None else records
+                parts.append(Rows.of(cells, len(inputs.files) + table.file_of(records), table.line_of(records)))
+            is_compared = bool(parts) or len(table.files) > 1
+            inputs.files += [
+                FileRecord(part.name, part.origin, part.digest().hex() if is_compared else "")
+                for part, _ in table.files
             ]
-            answer: dict[str, Any] = {question.option: choice}
-        self.options = replace(self.options, **answer)
-        reading = self.finish_preview()
-        unsettled: dict[str, Any] = dict.fromkeys(answer)
-        return reading._replace(mapping=replace(reading.mapping, **unsettled))
+        return lines, (parts[0] if is_alone else Rows.join(parts).with_columns(schema.columns)) if parts else None
 
-    def _kept_column(self, lines: Lines, name: str, orders: Orders) -> Column:
-        cells, kept = lines.column(name), lines.audit.kept
-        codes = cells.without(~kept).codes
-        if not named("category", [name]):
-            codes = filled_from_group(codes, orders.owners, orders.size)
-        return folded(Column(codes, cells.texts().tolist()), kept)
+    def _checked(self, outcome: Outcome) -> Outcome:
+        if not outcome.ledger.size:
+            raise nothing_left(outcome.reconciliation, self.series[0].table.name)
+        return outcome
+
+    def _remembered(self, ledger: Ledger, history: History, left_out: Path | None) -> Reading:
+        totals = history.totals
+        if left_out:
+            left_out.write_bytes(totals.left_out or b"")
+        ledger = replace(ledger, history=history.arrays())
+        return self._noted(ledger, totals.mapping, totals.reconciliation, totals.notes, totals.rounded_to)
+
+    def _reading(self, outcome: Outcome) -> Reading:
+        lines = outcome.lines
+        return self._noted(
+            outcome.ledger, lines.mapping, outcome.reconciliation, lines.notes, lines.arithmetic.rounded_to
+        )
+
+    def _noted(
+        self, ledger: Ledger, mapping: ReadOptions, account: Reconciliation, notes: list[str], rounded_to: int | None
+    ) -> Reading:
+        notes = [*self.notes, *notes]
+        note_outcome(notes, account, ledger, rounded_to)
+        return Reading(ledger, mapping, account, notes)
+
+    def preview(self, progress: Progress) -> Reading:
+        """The first files' baskets by themselves, under their own names for the columns."""
+        series = self.series[0]
+        given = replace(self.inputs.given, decimal=series.own.get("decimal") or self.inputs.given.decimal)
+        mapping, doubts = series.mapping, series.doubts
+        if self.history:
+            decided = self.history.totals.mapping
+            given = replace(given, date_order=decided.date_order, decimal=series.mark or decided.decimal)
+            mapping = _as_decided(mapping, self.history)
+        schema = replace(
+            self.schema,
+            mapping=mapping,
+            doubts=doubts,
+            stores=[*filter(series.sample.__contains__, self.schema.stores)],
+            mark=None,
+        )
+        cells, records, titles = series.load(schema)
+
+        def read(given: ReadOptions) -> Reading:
+            audit = Audit(series.table, records, len(cells[mapping.item or ""].codes), given.skip_unreadable)
+            lines = Lines(
+                cells, given, mapping, series.lookups, audit, [], replace(doubts, guessed=set(doubts.guessed))
+            )
+            try:
+                digests = [part.digest().hex() for part, _ in series.table.files]
+                outcome = Stages(lines, digests, progress).measure().group(titles)
+                return self._reading(outcome if self.history else self._checked(outcome))
+            except Question as question:
+                # The rest of the file will most likely settle a doubt that its start leaves.
+                if not self.exports.is_partial or question.option not in ("date_order", "decimal"):
+                    raise
+                choice, meaning = next(iter(question.choices.items()))
+                answer: dict[str, Any] = {question.option: choice}
+            text = "The first lines leave a doubt that the whole file should settle. Shown here: {meaning}."
+            self.notes.append(Message("preview_doubt", text, meaning=meaning))
+            reading, unsettled = read(replace(given, **answer)), dict.fromkeys(answer)
+            return reading._replace(mapping=replace(reading.mapping, **unsettled))  # type: ignore[arg-type]
+
+        return read(given)
 
 
-def _nothing_left(reconciliation: Reconciliation, name: str) -> InputError:
-    reasons = "; ".join(f"{entry.reason} ({entry.lines:,})" for entry in reconciliation.entries)
-    return InputError(f"No line of {name} is left to mine: {reasons or 'they are all blank'}.")
+def _as_decided(mapping: ReadOptions, history: History) -> ReadOptions:
+    """A file's own mapping, with what all the earlier lines showed its columns to mean."""
+    opening, decided = history.inputs.schema.mapping, history.totals.mapping
+    changes: dict[str, Any] = {"discount_as": decided.discount_as, "cost_per": decided.cost_per}
+    for role in ("price", "value", "discount", "order_discount"):
+        before, now = getattr(opening, role), getattr(decided, role)
+        if before != now and (now or before in history.totals.valued):
+            was = next((each for each in ("price", "discount") if now and getattr(opening, each) == now), None)
+            changes[role] = getattr(mapping, was) if was else ""
+    return replace(mapping, **changes)

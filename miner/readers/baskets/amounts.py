@@ -10,13 +10,13 @@ from miner.readers.values.exact import Arithmetic, Floats
 from miner.readers.values.numbers import NumberColumn, Numbers, ask_for_mark, mark_of_sample
 
 A_NUMBER = "a number"
-_ROLES = ("quantity", "price", "value", "discount", "order_discount", "cost", "profit")
+AMOUNT_ROLES = ("quantity", "price", "value", "discount", "order_discount", "cost", "profit")
 # The digits of a currency's smallest unit, where they are not two.
 _MINOR_DIGITS = dict.fromkeys(("JPY", "KRW", "VND", "CLP", "ISK"), 0) | dict.fromkeys(("BHD", "KWD", "OMR"), 3)
 
 
 def read_numbers(lines: Lines, not_money: Flags) -> dict[str, Numbers]:
-    names = {role: name for role in _ROLES if (name := getattr(lines.mapping, role))}
+    names = {role: name for role in AMOUNT_ROLES if (name := getattr(lines.mapping, role))}
     columns = {role: NumberColumn(name, lines.column(name).without(not_money)) for role, name in names.items()}
     kept = lines.audit.kept
     own = {role: column.own_mark(kept) for role, column in columns.items()}

@@ -19,7 +19,7 @@ from miner.readers.tables.table import Table
 KEPT = ("kept", "kept as they are")
 BLANK = ("blank", "")
 MERGED = ("merged", "added to another line of the same item in the order")
-_KINDS = ("kept", "merged", "cancelled", "left out")
+KINDS = ("kept", "merged", "cancelled", "left out")
 _ROWS_AT_ONCE = 100_000
 _NUMBER = re.compile(r"-[\d.,]+").fullmatch  # safe as it is, and of more use as a number
 
@@ -83,7 +83,7 @@ class Audit:
             for fate, count, units in zip(self._reasons, counts, sums, strict=True)
             if fate != BLANK and (count or units)
         ]
-        entries.sort(key=lambda entry: _KINDS.index(entry.kind))
+        entries.sort(key=lambda entry: KINDS.index(entry.kind))
         return Reconciliation(
             name, sum(entry.lines for entry in entries), amount(int(sums.sum()), measure.scale), entries
         )

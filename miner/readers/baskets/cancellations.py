@@ -76,8 +76,5 @@ def leave_out_cancelled(lines: Lines) -> None:
     for reason, flags in lines.cancelled.items():
         lines.audit.leave_out(flags, reason)
         if count := int(lines.audit.left_out(reason).sum()):
-            text = "{lines} left out: {reason}. To keep them, set {option}."
-            some = "1 line is" if count == 1 else f"{count:,} lines are"
-            lines.notes.append(
-                Message("cancelled", text, Option("cancelled", "keep"), lines=some, count=count, reason=reason)
-            )
+            text = "Lines of {reason} are left out ({count:,}). To keep them, set {option}."
+            lines.notes.append(Message("cancelled", text, Option("cancelled", "keep"), count=count, reason=reason))

@@ -89,7 +89,7 @@ def _numbered(lines: Lines, parts: list[Cells], times: Times | None) -> list[Cel
     if not blank.any():
         return parts
     numbered = np.logical_or.reduce([~cells.blank for cells in parts])
-    keys = combined(*(cells.codes[numbered & kept] for cells in parts))
+    keys = combined(lines.files[numbered & kept], *(cells.codes[numbered & kept] for cells in parts))
     undated = not times or not times.known[blank].any()
     if (
         lines.mapping.shape == "lines"
@@ -145,23 +145,25 @@ def _tell_apart(
         # An order may well be added to on a later day, but it seldom moves to another store.
         common = (count > bool(within) and 3 * count > total) or (count >= 20 and 10 * count > total)
         split = count > 0 if choice else may_split and common
-        finding = f"{count:,} of {total:,} values of {order} come up {where}"
+        finding = {"count": count, "column": order, "where": where}
         if split and not choice:
             lines.notes.append(
                 Message(
                     "orders_split",
-                    "{finding}, so each such visit is its own basket. To join them, set {option}.",
+                    "Values of {column} come up {where} ({count:,} of them), so each such visit is its own basket. "
+                    "To join them, set {option}.",
                     Option("reused_orders", "join"),
-                    finding=finding,
+                    **finding,
                 )
             )
         elif count and not split:
             lines.notes.append(
                 Message(
                     "orders_joined",
-                    "{finding}, and each is one basket. If numbers are reused, set {option}.",
+                    "Values of {column} come up {where} ({count:,} of them), and each is one basket. "
+                    "If numbers are reused, set {option}.",
                     Option("reused_orders", "split"),
-                    finding=finding,
+                    **finding,
                 )
             )
         return split

@@ -1,178 +1,165 @@
-"""Exports overlap: a line that an earlier file or the stored ledger already has is not counted again."""
+"""Exports overlap. An order that several files hold counts once, as the latest of them has it."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.data.baskets import Baskets, Int32s, Int64s
-from miner.data.catalog import Catalog
-from miner.data.ledger import Column, Ledger, Measure
+from miner.data.baskets import Int32s, Int64s
 from miner.data.spans import DAY
-from miner.errors import InputError
-from miner.messages import Message, Option
-from miner.readers.baskets.arrays import Integers, combined, dense, least, spread
-from miner.readers.baskets.grouping import group_lines
+from miner.messages import Message
+from miner.readers.baskets.arrays import Integers, combined, dense, least, spread, starts_of_runs
+from miner.readers.baskets.audit import BLANK, Audit
+from miner.readers.baskets.cancellations import marked_as_returns
 from miner.readers.baskets.lines import Lines
-from miner.readers.baskets.orders import APART, Orders
+from miner.readers.baskets.orders import find_orders
 from miner.readers.tables.database import Flags
-from miner.readers.values.exact import Arithmetic
-from miner.readers.values.labels import NO_VALUE
 
-ALREADY_STORED = "already stored"
-_IN_EARLIER_FILE = "already in an earlier file"
+REPEATED = "already in an earlier file"
+REPLACED = "replaced by a later export of the order"
+# Two tills sell many equal baskets on one day, but not this share of them.
+_SAME_EXPORT = 0.9
 
 
-def leave_out_repeats(lines: Lines, orders: Orders, items: Int32s, units: Int64s) -> None:
-    audit, table = lines.audit, lines.audit.table
-    if len(table.files) < 2:
+class _Compared(NamedTuple):
+    """The kept lines, in file order. Lines that say the same have the same `contents`."""
+
+    places: Int64s
+    files: Int64s
+    owners: Int32s
+    items: Int32s
+    times: Int64s
+    returned: Flags
+    contents: NDArray[np.uint64]
+
+    def take(self, chosen: Flags) -> "_Compared":
+        return _Compared(*(array[chosen] for array in self))  # type: ignore[arg-type]
+
+
+def leave_out_overlap(lines: Lines, items: Int32s, digests: list[str]) -> None:
+    """`digests` identify the files' contents. This comes before the amounts, so that no step sees an order twice."""
+    audit, mapping = lines.audit, lines.mapping
+    if len(audit.table.files) < 2:
         return
-    kept = np.flatnonzero(audit.kept)
-    files = table.file_of(audit.records(kept))
-    if orders.labels is None:
-        # With no order numbers, only a whole file can be told to be a repeat.
-        digests = [file.part.digest() for file in table.files]
-        copies = [number for number, digest in enumerate(digests) if digests.index(digest) < number]
-        audit.leave_out(kept[np.isin(files, copies)], _IN_EARLIER_FILE)
+    records = audit.records(np.arange(len(items)))
+    files = audit.table.file_of(records)
+    _, firsts, which = np.unique(digests, return_index=True, return_inverse=True)
+    audit.leave_out(firsts[which][files] < files, REPEATED)
+    if not _may_overlap(lines, files):
         return
-    spanning = spread(orders.owners[kept], files, orders.size) > 0
-    spanning[_cut_between_files(orders.owners[kept], items[kept], files, spanning)] = False
-    shared = spanning[orders.owners[kept]]
-    kept, files = kept[shared], files[shared]
-    when = np.zeros(len(kept), np.int8) if orders.line_times is None else dense(orders.line_times[kept] // DAY)
-    same = dense(combined(orders.owners[kept], items[kept], when, units[kept] < 0))
-    audit.leave_out(kept[files > least(same, files, len(same))[same]], _IN_EARLIER_FILE)
+    # What is wrong with a line is for the real reading to say, if the line is still there by then.
+    trial = replace(lines, audit=Audit(audit.table, records, len(items), True), notes=[])
+    trial.audit.mark(~audit.kept, BLANK)
+    returned = look_returned(lines)
+    orders = find_orders(trial, items, ~returned)
+    contents = _mixed(items)
+    for name, cells in lines.cells.items():
+        # A newer price list does not make an old sale a new one.
+        if name != mapping.item and name not in lines.lookups.by_column:
+            contents = _mixed(contents + cells.codes.astype(np.uint64))
+    times = np.zeros(len(items), np.int64) if orders.line_times is None else orders.line_times
+    every = _Compared(np.arange(len(items)), files, orders.owners, items, times, returned, contents)
+    if trial.audit.kept.any():
+        (_keep_latest_versions if mapping.order else _leave_out_equal_baskets)(lines, every.take(trial.audit.kept))
 
 
-def _cut_between_files(owners: Int32s, items: Int32s, files: Int64s, spanning: Flags) -> list[int]:
-    """The orders that only run over from the end of one file into the next, which is no repeat."""
-    seams = np.flatnonzero((files[1:] != files[:-1]) & (owners[1:] == owners[:-1]))
-    at_seam = np.isin(owners, owners[seams])
-    overlapping = set(np.unique(files[spanning[owners] & ~at_seam]).tolist())
-    cut, lines = [], np.flatnonzero(at_seam)
-    for seam in seams.tolist():
-        own = lines[owners[lines] == owners[seam]]
-        before, after = items[own[own <= seam]], items[own[own > seam]]
-        if files[seam + 1] not in overlapping and not np.array_equal(before, after[: len(before)]):
-            cut.append(int(owners[seam]))
-    return cut
+def look_returned(lines: Lines) -> Flags:
+    """The returns, as far as they can be told before the numbers are read."""
+    marked, name = marked_as_returns(lines), lines.mapping.quantity
+    return marked | lines.column(name).matches(".*[-−(].*") if name else marked
 
 
-def check_appendable(stored: Ledger, orders: Orders, measures: dict[str, Measure]) -> None:
-    if missing := [name for name in stored.measures if name not in measures]:
-        raise InputError(f"The stored data has {missing[0]}, but the new files have no columns that give it.")
-    if (stored.times is None) != (orders.times is None):
-        has, lacks = ("stored data", "new files") if orders.times is None else ("new files", "stored data")
-        raise InputError(f"There are times in the {has} but not in the {lacks}, so they cannot make one stream.")
-    if (stored.orders is None) != (orders.labels is None):
-        raise InputError("Only one of the stored data and the new files has order numbers, so they cannot be joined.")
+def _may_overlap(lines: Lines, files: Int64s) -> bool:
+    if not lines.mapping.order:
+        return bool(lines.mapping.time)
+    parts = [lines.column(name) for name in lines.mapping.order]
+    numbered = lines.audit.kept & np.logical_or.reduce([~cells.blank for cells in parts])
+    numbers = dense(combined(*(cells.codes[numbered] for cells in parts)))
+    return bool((spread(numbers, files[numbered], int(numbers.max(initial=0)) + 1) > 0).any())
 
 
-def _owners(ledger: Ledger) -> Int64s:
-    return np.repeat(np.arange(ledger.size), np.diff(ledger.starts))
+def _mixed(numbers: Integers) -> NDArray[np.uint64]:
+    mixed = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ mixed >> np.uint64(32)
 
 
-def _places(stored: Ledger, labels: NDArray[np.bytes_] | None, times: Int64s | None, size: int) -> Int64s:
-    """For each new basket, the stored one with the same order number on the same day, or -1."""
-    if stored.orders is None or labels is None:
-        return np.full(size, -1)
-    numbers = np.strings.partition(np.concatenate([stored.orders, labels]), APART)[0]
-    keys = dense(np.unique(numbers, return_inverse=True)[1])
-    if stored.times is not None and times is not None:
-        keys = dense(combined(keys, dense(np.concatenate([stored.times, times]) // DAY)))
-    places = np.full(len(keys), -1)
-    places[keys[: stored.size]] = np.arange(stored.size)
-    return places[keys[stored.size :]]
+def fingerprints(groups: Integers, values: Integers) -> NDArray[np.uint64]:
+    """A number for each group that depends on its values, but not on their order."""
+    sums = np.zeros(int(groups.max()) + 1, np.uint64)
+    np.add.at(sums, groups, _mixed(values))
+    return sums
 
 
-def _date_as_stored(stored: Ledger, orders: Orders) -> None:
-    """An order that spans days starts on another day in an export that has only part of it. Give it the stored time."""
-    if stored.orders is None or stored.times is None or orders.labels is None or orders.times is None:
+def _most(groups: Integers, values: Integers, size: int) -> Int64s:
+    return -least(groups, -values.astype(np.int64), size)
+
+
+def _keep_latest_versions(lines: Lines, every: _Compared) -> None:
+    """A version is what one file says of an order's sales, or its returns, on one day.
+
+    So a refund, or more items on a later day, under the same number is no new version of the sale.
+    """
+    some = every.take((spread(every.owners, every.files, int(every.owners.max()) + 1) > 0)[every.owners])
+    if not (size := len(some.places)):
         return
-    numbers, firsts, counts = np.unique(stored.orders, return_index=True, return_counts=True)
-    _, old, new = np.intersect1d(numbers[counts == 1], orders.labels, return_indices=True)
-    old = firsts[counts == 1][old]
-    old_days, new_days = stored.times // DAY, orders.times // DAY
-    apart = old_days[old] != new_days[new]
-    if apart.sum() > max(1, min(stored.size, orders.size) // 3):
-        return  # the numbers are reused
-    # The export with the order's start can only have the rest too if it has that day at all.
-    covered = np.where(
-        old_days[old] < new_days[new], np.isin(new_days[new], old_days), np.isin(old_days[old], new_days)
-    )
-    orders.times[new[apart & covered]] = stored.times[old[apart & covered]]
+    parts = dense(combined(some.owners, dense(some.times // DAY), some.returned))
+    _, heads, versions = np.unique(combined(parts, some.files), return_index=True, return_inverse=True)
+    part, file, follows = parts[heads], some.files[heads], ~starts_of_runs(parts[heads])
+    prints = fingerprints(versions, some.contents)
+    repeats = follows & (prints == np.roll(prints, 1))
+    goods = dense(combined(parts, some.items))
+    shares = np.bincount(versions, some.files > least(goods, some.files, size)[goods]) > 0
+    # In a file that repeats no other order, other items under a known number are the rest of that order.
+    overlaps = np.bincount(file, shares)[file] > shares
+    adds = follows & ~shares & ~overlaps
+
+    # An export may also be cut in the middle of an order, at the start of a file.
+    openings = np.flatnonzero(starts_of_runs(every.files))
+    for opening in openings[np.isin(every.places[openings], some.places)].tolist():
+        version = versions[np.searchsorted(some.places, every.places[opening])]
+        if follows[version] and not repeats[version]:
+            old, new = some.take(versions == version - 1), some.take(versions == version)
+            goes_on = np.count_nonzero(every.files == file[version]) > len(new.places)
+            repeats[version] = goes_on and np.array_equal(old.contents[-len(new.places) :], new.contents)
+            before, after = set(old.items.tolist()), set(new.items.tolist())
+            differs = old.items[0] != new.items[0] and not (before <= after or after <= before)
+            adds[version] |= differs and not overlaps[version] and old.places[-1] == every.places[opening - 1]
+
+    numbers = np.arange(len(heads))
+    latest = _most(part, np.where(adds | repeats, -1, numbers), size)[part]
+    lines.audit.leave_out(some.places[repeats[versions]], REPEATED)
+    lines.audit.leave_out(some.places[(numbers < latest)[versions] | _redated(every, some, parts)], REPLACED)
 
 
-def leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column) -> None:
-    _date_as_stored(stored, orders)
-    kept = np.flatnonzero(lines.audit.kept)
-    known = np.array([-1 if (item := stored.catalog.find(label)) is None else item for label in items.labels], np.int64)
-    owners = _owners(stored)
-    places = _places(stored, orders.labels, orders.times, orders.size)
-    if stored.orders is None and (start := _run_of(stored, orders, known[items.codes[kept]], kept)) is not None:
-        places = np.arange(orders.size) + start
-    keys = places[orders.owners[kept]] << 32 | known[items.codes[kept]]
-    repeated = np.isin(keys, (owners << 32 | stored.items)[np.isin(owners, places)])
-    shared = places[orders.owners[kept]] >= 0
-    if len(np.unique(orders.owners[kept[shared]])) > 2 and repeated.sum() < shared.sum() / 2:
-        place = lines.audit.place(int(kept[(shared & ~repeated).argmax()]))
-        raise InputError(
-            Message(
-                "order_numbers_clash",
-                "{place}: this order number, like many others, is already stored with other items. "
-                "Add a store or a date to {option} to tell them apart.",
-                Option("order"),
-                place=place,
-            )
-        )
-    lines.audit.leave_out(kept[repeated], ALREADY_STORED)
+def _redated(every: _Compared, some: _Compared, parts: Int32s) -> Flags:
+    """Lines that a later export has on another day, although it covers theirs."""
+    size, count = len(parts), int(every.files.max()) + 1
+    goods = dense(combined(some.owners, some.returned, some.items))
+    last = _most(goods, some.files, size)[goods]
+    opens, closes = least(every.files, every.times, count), _most(every.files, every.times, count)
+    return (last > _most(parts, some.files, size)[parts]) & (opens[last] < some.times) & (some.times < closes[last])
 
 
-def _run_of(stored: Ledger, orders: Orders, items: Int64s, kept: Int64s) -> int | None:
-    """Baskets with no numbers are a repeat if they are all stored, in the same order. Returns where they start."""
-    if (items < 0).any() or not len(items):
-        return None
+def _leave_out_equal_baskets(lines: Lines, every: _Compared) -> None:
+    """Baskets with no numbers are repeats where two files have (nearly) the same ones for one and the same time."""
+    _, heads, baskets = np.unique(every.owners, return_index=True, return_inverse=True)
+    moments, files = dense(every.times[heads]), every.files[heads]
+    kinds = dense(combined(moments, np.unique(fingerprints(baskets, every.contents), return_inverse=True)[1]))
+    # The second "tea" of a day in one file is the second in the other.
+    order = np.lexsort((files, kinds))
+    places, turns = np.arange(len(order)), np.zeros(len(order), np.int64)
+    turns[order] = places - np.maximum.accumulate(places * starts_of_runs(combined(kinds, files)[order]))
+    same = dense(combined(kinds, turns))
+    known = files > least(same, files, len(same))[same]
 
-    def prints(owners: Integers, items: Integers) -> bytes:
-        """A number for each basket, which depends only on its set of items."""
-        baskets = Baskets.from_lines(int(owners.max()) + 1, owners, items, np.zeros(len(items), np.int64))
-        mixed = (baskets.items.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
-        return np.add.reduceat((mixed ^ mixed >> 29) ** 3, baskets.starts[:-1]).tobytes()
-
-    start = prints(_owners(stored), stored.items).find(prints(dense(orders.owners[kept]), items))
-    return start // 8 if start >= 0 and not start % 8 else None
-
-
-def join(stored: Ledger, new: Ledger) -> Ledger:
-    """One stream in time order. A new line of a stored order joins its basket."""
-    places = _places(stored, new.orders, new.times, new.size)
-    fresh = places < 0
-    places[fresh] = stored.size + np.arange(fresh.sum())
-    owners = np.concatenate([_owners(stored), np.repeat(places, np.diff(new.starts))])
-    times = labels = None
-    stream = np.arange(stored.size + fresh.sum())
-    if stored.times is not None and new.times is not None:
-        times = np.concatenate([stored.times, new.times[fresh]])
-        stream = np.argsort(times, kind="stable")
-        times = times[stream]
-    if stored.orders is not None and new.orders is not None:
-        labels = np.concatenate([stored.orders, new.orders[fresh]])[stream]
-
-    items = _joined(Column(stored.items, stored.catalog.labels), Column(new.items, new.catalog.labels))
-    names = None
-    if stored.catalog.names or new.catalog.names:
-        added = [
-            new.catalog.name(item)
-            for item, label in enumerate(new.catalog.labels)
-            if stored.catalog.find(label) is None
-        ]
-        names = (stored.catalog.names or stored.catalog.labels) + added
-    nothing = Column(np.zeros(len(new.items), np.int32), [NO_VALUE])
-    columns = {name: _joined(column, new.columns.get(name, nothing)) for name, column in stored.columns.items()}
-    measures = {name: Arithmetic().joined(measure, new.measures[name]) for name, measure in stored.measures.items()}
-    orders = Orders(np.argsort(stream).astype(np.int32)[owners], len(stream), labels, times, None)
-    return group_lines(np.arange(len(owners)), orders, items.codes, Catalog(items.labels, names), measures, columns)[0]
-
-
-def _joined(old: Column, new: Column) -> Column:
-    catalog = Catalog(old.labels)
-    codes = np.array([catalog.add(label) for label in new.labels], np.int32)
-    return Column(np.concatenate([old.codes, codes[new.codes]]), catalog.labels)
+    _, firsts, groups = np.unique(combined(moments, files), return_index=True, return_inverse=True)
+    counts, repeats = np.bincount(groups), np.bincount(groups, known)
+    new_so_far = np.cumsum(counts - repeats) - (counts - repeats)
+    earlier = new_so_far - np.maximum.accumulate(new_so_far * starts_of_runs(moments[firsts]))
+    alike = (repeats >= _SAME_EXPORT * np.minimum(counts, earlier))[groups]
+    lines.audit.leave_out(every.places[(known & alike)[baskets]], REPEATED)
+    if count := int((known & ~alike).sum()):
+        text = "{count:,} baskets equal one of the same time in another file. The rest differ, so all are counted."
+        lines.notes.append(Message("equal_baskets", text, count=count))

@@ -36,13 +36,17 @@ def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: l
     return files
 
 
-def classify(files: list[File]) -> tuple[list[File], list[File]]:
-    """The files of sales, and the others that came with them."""
+def has_sales_columns(layout: Layout) -> bool:
+    return roles_named(layout.names) >= _ESSENTIAL
+
+
+def classify(files: list[File], model: Layout | None = None) -> tuple[list[File], list[File]]:
+    """The files of sales, and the others that came with them. `model` is the layout of earlier sales."""
 
     def likelihood(file: File) -> tuple[bool, int]:
-        return roles_named(file.layout.names) >= _ESSENTIAL, file.part.path.stat().st_size
+        return has_sales_columns(file.layout), file.part.path.stat().st_size
 
-    model = max(files, key=likelihood).layout
+    model = model or max(files, key=likelihood).layout
     files = [file._replace(layout=_continuing(model, file.layout)) for file in files]
     sales = [_is_alike(model, file.layout) for file in files]
     return list(compress(files, sales)), list(compress(files, map(not_, sales)))

@@ -1,11 +1,12 @@
 """Tables that add columns to the lines: times by order, or prices, costs and names by item."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import orjson
 
+from miner.data.baskets import Int64s
 from miner.errors import InputError
 from miner.readers.errors import shown
 from miner.readers.mapping.vocabulary import plain, roles_named
@@ -17,34 +18,57 @@ from miner.readers.tables.table import Table, check_widths
 
 @dataclass
 class Lookup:
-    """The lines' column `key` meets the table's column `own_key`. `columns` maps the names given to its columns."""
+    """The lines' column `key` meets the table's column `own_key`. `columns` maps the names given to its columns.
+
+    `ranks` say how new each of the table's files is. In a table of orders, the last word on an order stands.
+    """
 
     table: Table
     raw: str
     key: str
     own_key: str
     columns: dict[str, str]
+    ranks: list[int] = field(default_factory=lambda: [0])
+    is_of_orders: bool = False
 
     def _column(self, name: str) -> str:
         return f"c{self.table.names.index(name)}"
 
-    def cells(self, database: Database, name: str, keys: Cells) -> Cells:
-        own = self._column(self.own_key)
+    @property
+    def key_column(self) -> str:
+        return self._column(self.own_key)
+
+    def cells(self, database: Database, name: str, keys: Cells, ranks: Int64s | None = None) -> Cells:
+        """A line of some rank gets the newest row that is no newer than itself, or else the oldest that there is."""
+        own = self.key_column
         [cells] = database.encode_table(self.raw, [self._column(self.columns[name])])
         codes, rows = database.arrays(
             f"SELECT k.rowid, t.rowid FROM {keys.words} k JOIN {self.raw} t ON join_key(k.text) = join_key(t.{own}) "
             "WHERE k.text <> '' ORDER BY t.rowid"
         )
-        found = np.zeros(keys.size, cells.codes.dtype)
-        found[codes] = cells.codes[rows]
-        if (differs := found[codes] != cells.codes[rows]).any():
-            row = int(rows[differs.argmax()])
+        steps, step_of_file = np.unique(
+            range(len(self.ranks)) if self.is_of_orders else self.ranks, return_inverse=True
+        )
+        versions = codes * len(steps) + step_of_file[self.table.file_of(rows)]
+        known, firsts, which = np.unique(versions, return_index=True, return_inverse=True)
+        values = cells.codes[rows[firsts]]
+        if (differs := values[which] != cells.codes[rows]).any():
+            row = int(rows[firsts[which[differs.argmax()]]])
             [(key,)] = database.rows(f"SELECT {own} FROM {self.raw} WHERE rowid = {row}")
             raise InputError(
                 f"{self.table.place(row)}: {self.own_key} {shown(key)} comes again further down with another "
                 f"{self.columns[name]}. A lookup table must have one row for each key."
             )
-        return replace(cells, codes=found[keys.codes])
+        found = np.zeros(keys.size, cells.codes.dtype)
+        found[known // len(steps)] = values  # the last, and so the newest, stands
+        result = found[keys.codes]
+        if ranks is not None and not self.is_of_orders and len(steps) > 1:
+            lines = np.flatnonzero(np.isin(keys.codes, codes))
+            oldest = keys.codes[lines].astype(np.int64) * len(steps)
+            own_step = np.maximum(np.searchsorted(steps, ranks[lines], side="right") - 1, 0)
+            newest = np.searchsorted(known, oldest + own_step, side="right") - 1
+            result[lines] = values[np.maximum(newest, np.searchsorted(known, oldest))]
+        return replace(cells, codes=result)
 
 
 class Lookups:
@@ -55,6 +79,8 @@ class Lookups:
         self.sample = sample
         self._item = item
         self.by_column: dict[str, Lookup] = {}
+        # How new each line is, once a table has several files.
+        self.ranks: Int64s | None = None
         self.split_date: SplitDate | None = None
 
     def join(self, tables: list[Table]) -> list[Table]:
@@ -133,7 +159,7 @@ class Lookups:
             cells[name] = date.cells([self.fill(cells, part) for part in date.parts])
         if name not in cells:
             lookup = self.by_column[name]
-            cells[name] = lookup.cells(self.database, name, self.fill(cells, lookup.key))
+            cells[name] = lookup.cells(self.database, name, self.fill(cells, lookup.key), self.ranks)
         return cells[name]
 
 

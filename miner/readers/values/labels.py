@@ -1,17 +1,26 @@
 """Items and kept columns: spellings that differ only in case or spacing are one label, shown in the commonest."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from miner.data.baskets import Int32s
 from miner.data.catalog import Catalog, fold
 from miner.data.ledger import Column
-from miner.readers.baskets.arrays import combined, first_lines
+from miner.readers.baskets.arrays import first_lines
 from miner.readers.baskets.lines import Lines
 from miner.readers.tables.database import Flags
 
 NO_VALUE = "(none)"
+
+
+@dataclass
+class Tally:
+    """How many kept lines have each spelling, in order of appearance. A key of `names` is an item, a tab and a name."""
+
+    items: dict[str, int] = field(default_factory=dict)
+    names: dict[str, int] = field(default_factory=dict)
+    columns: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def item_spellings(lines: Lines) -> Column:
@@ -25,43 +34,51 @@ def item_spellings(lines: Lines) -> Column:
     return Column(codes, labels)
 
 
-def folded(spellings: Column, kept: Flags) -> Column:
+def folded(spellings: Column, kept: Flags, tally: dict[str, int] | None = None) -> Column:
     """Labels are numbered as they first appear on the kept lines; any other line's code means nothing."""
     codes, texts = spellings
     counts = np.bincount(codes[kept], minlength=len(texts))
     used = np.argsort(first_lines(codes, kept, len(texts)))[: np.count_nonzero(counts)]
+    tally = {} if tally is None else tally
     numbers: dict[str, int] = {}
+    found = []
+    for code, count in zip(used.tolist(), counts[used].tolist(), strict=True):
+        text = texts[code] or NO_VALUE
+        tally[text] = tally.get(text, 0) + count
+        found.append(numbers.setdefault(fold(text), len(numbers)))
     renumbered = np.zeros(len(texts), np.int32)
-    renumbered[used] = [numbers.setdefault(fold(texts[code]), len(numbers)) for code in used.tolist()]
-    by_count = used[np.argsort(-counts[used], kind="stable")]
-    commonest = by_count[np.unique(renumbered[by_count], return_index=True)[1]]
-    return Column(renumbered[codes], [texts[code] or NO_VALUE for code in commonest.tolist()])
+    renumbered[used] = found
+    return Column(renumbered[codes], commonest(tally) if len(numbers) < len(tally) else list(tally))
 
 
-def catalog_of(lines: Lines, items: Column, kept: Flags, titles: dict[str, str]) -> Catalog:
-    if lines.mapping.name:
-        names = _commonest_names(lines, items, kept)
+def commonest(tally: dict[str, int]) -> list[str]:
+    """Each label's commonest spelling; of equals, the first."""
+    best: dict[str, str] = {}
+    for text, count in tally.items():
+        if count > tally[best.setdefault(label := fold(text), text)]:
+            best[label] = text
+    return list(best.values())
+
+
+def count_names(lines: Lines, items: Column, kept: Flags) -> dict[str, int]:
+    cells = lines.column(lines.mapping.name)
+    named, texts, labels = kept & ~cells.blank, cells.texts().tolist(), list(map(fold, items.labels))
+    pairs, counts = np.unique(items.codes[named].astype(np.int64) * cells.size + cells.codes[named], return_counts=True)
+    found = zip(*(each.tolist() for each in (*np.divmod(pairs, cells.size), counts)), strict=True)
+    return {f"{labels[item]}\t{texts[name]}": count for item, name, count in found}
+
+
+def catalog_of(labels: list[str], name_counts: dict[str, int] | None, titles: dict[str, str]) -> Catalog:
+    """An item has its commonest name, and of equals the first in the alphabet; or else its title."""
+    if name_counts is not None:
+        ranked = sorted(sorted(name_counts, reverse=True), key=name_counts.__getitem__)
+        best = dict(key.split("\t", 1) for key in ranked)  # the last stands
+        names = [best.get(fold(label), label) for label in labels]
     elif titles:
-        names = [titles.get(label) or label for label in items.labels]
+        names = [titles.get(label) or label for label in labels]
     else:
-        return Catalog(items.labels)
+        return Catalog(labels)
     # Two sizes of one product may share a name, and "Mug + Mug" would say nothing.
     uses = Counter(names)
-    pairs = zip(names, items.labels, strict=True)
-    return Catalog(items.labels, [f"{name} ({label})" if uses[name] > 1 else name for name, label in pairs])
-
-
-def _commonest_names(lines: Lines, items: Column, kept: Flags) -> list[str]:
-    cells = lines.column(lines.mapping.name)
-    named = kept & ~cells.blank
-    if not named.any():
-        return items.labels
-    texts = cells.texts()
-    # Ties go to the first name in the alphabet, whatever order the database found them in.
-    order = np.argsort(texts)
-    ranks: Int32s = np.argsort(order).astype(np.int32)[cells.codes[named]]
-    pairs, counts = np.unique(combined(items.codes[named], ranks), return_counts=True)
-    item, name = np.divmod(pairs[np.lexsort((-pairs, counts))], int(ranks.max()) + 1)
-    names = np.array(items.labels, object)
-    names[item] = texts[order[name]]  # the last, and so the commonest, stands
-    return names.tolist()
+    pairs = zip(names, labels, strict=True)
+    return Catalog(labels, [f"{name} ({label})" if uses[name] > 1 else name for name, label in pairs])

@@ -3,6 +3,7 @@
 import csv
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -107,7 +108,9 @@ def test_exports_that_overlap_count_once(write, tmp_path, spans):
     first = read(files[0])
     first.ledger.save(tmp_path / "stored")
     appended = read(files[1], first.mapping, onto=Ledger.load(tmp_path / "stored"))
-    for reading, reason in [(together, "already in an earlier file"), (appended, "already stored")]:
+    without_history = read(files[1], first.mapping, onto=replace(first.ledger, history={}))
+    repeated = "already in an earlier file"
+    for reading, reason in [(together, repeated), (appended, repeated), (without_history, "already stored")]:
         assert (baskets(reading), orders(reading)) == (baskets(whole), orders(whole))
         assert fates(reading).get(reason, [0])[0] == repeats
         assert reading.ledger.select(Query(where={"store": "north"})).baskets.size == 6
@@ -121,13 +124,14 @@ def test_an_order_cut_between_two_files_is_whole(write):
 def test_files_that_each_count_from_one_stay_apart(write):
     files = [write("order,item\n1,a\n2,b\n3,c\n", "1.csv"), write("order,item\n1,d\n2,b\n3,e\n", "2.csv")]
     assert read(files).ledger.size == 6
+    assert read(files[1], onto=(stored := read(files[0]).ledger)).ledger.size == 6
     with pytest.raises(InputError, match="already stored with other items"):
-        read(files[1], onto=read(files[0]).ledger)
+        read(files[1], onto=replace(stored, history={}))
 
 
 def test_a_number_used_again_on_a_later_day_is_a_new_basket(write):
-    stored = read(write("order,date,item\n1,2025-01-01,a\n")).ledger
-    assert read(write("order,date,item\n1,2025-01-02,a\n"), onto=stored).ledger.size == 2
+    stored = read(write("order,date,item\n1,2025-01-01,a\n2,2025-01-01,b\n")).ledger
+    assert read(write("order,date,item\n1,2025-01-02,a\n2,2025-01-02,c\n"), onto=stored).ledger.size == 4
 
 
 def test_baskets_without_numbers_are_not_taken_twice(write):
@@ -139,7 +143,11 @@ def test_baskets_without_numbers_are_not_taken_twice(write):
 
 def test_files_that_cannot_join_the_stored_data(write):
     stored = read(days(write, 0, 2)).ledger
-    with pytest.raises(InputError, match="has revenue"):
-        read(write("order,date,item\n9,2025-01-09,a\n"), onto=stored)
-    with pytest.raises(InputError, match="times in the stored data"):
-        read(write("order,item,value\n9,a,1\n"), onto=stored)
+    for text, asked, refused in [
+        ("order,date,item,store\n9,2025-01-09,a,North\n", "no column value", "has revenue"),
+        ("order,item,value\n9,a,1\n", "no column date", "times in the stored data"),
+    ]:
+        with pytest.raises(InputError, match=asked):
+            read(write(text), onto=stored)
+        with pytest.raises(InputError, match=refused):
+            read(write(text), onto=replace(stored, history={}))

@@ -94,7 +94,7 @@ def test_an_order_that_spans_days_is_appended_once(write, backwards):
     first, second = reversed(files) if backwards else files
     appended = read(second, onto=read(first).ledger)
     assert sorted(map(sorted, baskets(appended))) == sorted(map(sorted, baskets(read(files))))
-    assert fates(appended)["already stored"][0] == 2
+    assert fates(appended)["already in an earlier file"][0] == 2
 
 
 def test_an_error_cell_is_named_as_a_cause(tmp_path):

@@ -1,0 +1,104 @@
+"""Which stored lines new ones can change: those of the same orders, and the sales that a return can cancel."""
+
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from miner.data.baskets import Int64s
+from miner.data.catalog import fold
+from miner.data.spans import DAY
+from miner.readers.appending.history import History
+from miner.readers.appending.segments import Hashes, Rows, find, index_of, words_of
+from miner.readers.baskets.arrays import Integers, starts_of_runs
+from miner.readers.baskets.lines import Lines, mapped_columns
+from miner.readers.baskets.overlap import look_returned
+from miner.readers.mapping.vocabulary import MISSING, TOTAL_ROW
+from miner.readers.options import ReadOptions
+from miner.readers.tables.database import Flags, literal
+
+ORDER, PAIR = 0, 1
+# So many of the first and the last stored lines are read along, for the guesses that compare lines with each other.
+CONTEXT = 1_000
+
+
+class Index(NamedTuple):
+    """For each line: `hashes` of its order and of its customer and item (0 with no customer), and its day."""
+
+    hashes: Hashes
+    days: Int64s
+    returned: Flags
+
+    @property
+    def returns(self) -> Int64s:
+        lines = np.flatnonzero(self.returned & (self.hashes[PAIR] != 0))
+        return np.array([self.hashes[PAIR][lines], self.days[lines]], np.int64)
+
+
+def pseudonym(given: ReadOptions, mapping: ReadOptions, salt: str) -> str:
+    """SQL that turns the `text` of a customer into a code, unless it is stored anyway, as a part of the order, say."""
+    others = mapped_columns(ReadOptions.from_dict(mapping.to_dict() | {"customer": "", "order": given.order or ()}))
+    if mapping.customer in others:
+        return "text"
+    kept, key = f"{MISSING}|{TOTAL_ROW}|@[0-9a-f]{{16}}", "join_key(text)"
+    if mapping.customer in (mapping.order or ()):
+        kept, key = kept + "|[^@ ]*", "text"
+    return f"if(regexp_full_match(text, {literal(kept)}, 'i'), text, '@' || left(sha256('{salt}' || {key}), 16))"
+
+
+def index_lines(lines: Lines, rows: Rows, times: Int64s | None, by_day: bool) -> Index:
+    """Lines of one basket have one hash of their order. Others may share it, which only costs a little time."""
+    mapping, size = lines.mapping, len(rows.files)
+    days = np.zeros(size, np.int64) if times is None else _from_above(times // DAY, lines.column(mapping.time).blank)
+    orders = np.zeros(size, np.uint32)
+    for name in mapping.order or ():
+        orders = _with(orders, _hashes(rows.words[name].split(b"\n"))[rows.codes[name]])
+    if mapping.order:
+        orders = _from_above(orders, orders == 0)
+    elif times is None:
+        orders = _with(rows.files.astype(np.uint32), rows.lines)
+    if by_day or not mapping.order:
+        orders = _with(orders, days)
+    pairs = np.zeros(size, np.uint32)
+    if mapping.customer:
+        key = f"if(regexp_full_match(text, {literal(MISSING)}, 'i'), '', join_key(text))"
+        cells = lines.column(mapping.customer)
+        buyers = _hashes(words_of(cells, key).split(b"\n"))[cells.codes]
+        buyers = _from_above(buyers, (buyers == 0) & ~starts_of_runs(orders))
+        items = np.zeros(size, np.uint32)
+        for name in filter(None, (mapping.name, mapping.item)):  # a line with no code goes by its name
+            labels = _hashes([fold(label).encode() for label in rows.words[name].decode().split("\n")])
+            items = np.where(rows.codes[name] != 0, labels[rows.codes[name]], items)
+        pairs = np.where(buyers != 0, _with(buyers, items) | 1, pairs)
+    return Index(np.array([orders, pairs]), days, look_returned(lines))
+
+
+def _hashes(words: list[bytes]) -> Hashes:
+    """The empty word's is 0."""
+    return np.fromiter(map(zlib.crc32, words), np.uint32, len(words))
+
+
+def _with(hashes: Hashes, more: Integers) -> Hashes:
+    return (hashes * np.uint32(0x85EBCA6B) + more.astype(np.uint32)) * np.uint32(0x9E3779B1)
+
+
+def _from_above(values: Integers, gaps: NDArray[np.bool_]) -> Integers:
+    return values[np.maximum.accumulate(np.where(gaps, 0, np.arange(len(gaps))))] if gaps.any() else values
+
+
+def affected(history: History, new: Index) -> Int64s:
+    """The stored lines to read again with the new ones. They make whole orders."""
+    segments, size = history.segments, history.size
+    touched = find(segments, ORDER, np.unique(new.hashes[ORDER]))
+    pairs, days = np.concatenate([history.returns, new.returns], axis=1)
+    # A sale is safe from the returns before it.
+    order = np.lexsort((days, pairs))
+    pairs, days = np.append(-1, pairs[order]), np.append(0, days[order])
+    last = np.searchsorted(pairs, new.hashes[PAIR], side="right") - 1
+    at_stake = new.hashes[PAIR][(pairs[last] == new.hashes[PAIR]) & (days[last] >= new.days)]
+    again = index_of(segments, touched)[PAIR]
+    matched = find(segments, PAIR, np.union1d(at_stake, again[np.isin(again, pairs)]))
+    context = np.r_[: min(CONTEXT, size), max(size - CONTEXT, 0) : size]
+    orders = index_of(segments, np.union1d(matched, context))[ORDER]
+    return np.union1d(touched, find(segments, ORDER, np.unique(orders)))

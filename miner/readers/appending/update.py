@@ -1,0 +1,106 @@
+"""Reading stored lines again with new ones: only those that the new ones can change, or else all of them."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from miner.data.baskets import Int64s
+from miner.data.ledger import Column, Ledger
+from miner.readers.appending.history import History, Inputs, Totals
+from miner.readers.appending.index import affected, index_lines
+from miner.readers.appending.segments import Rows, Segment, compacted, rows_of
+from miner.readers.appending.splice import Mismatch, Numbered, relabelled, splice
+from miner.readers.appending.totals import totals_of, updated, valued
+from miner.readers.baskets.arrays import combined, starts_of_runs
+from miner.readers.baskets.audit import Audit
+from miner.readers.baskets.lines import Lines
+from miner.readers.formats.text import Part
+from miner.readers.reading import Progress
+from miner.readers.series import Series
+from miner.readers.stages import Outcome, Stages
+from miner.readers.tables.table import File, Table
+from miner.readers.values.labels import catalog_of, commonest
+from miner.readers.values.times import read_times
+
+
+class _StoredTable(Table):
+    """Stands for the files that some rows came from, as far as naming a row's file and line goes."""
+
+    def __init__(self, inputs: Inputs, series: Series, rows: Rows) -> None:
+        files = [File(Part(each.name, Path(), each.origin), series.table.layout) for each in inputs.files]
+        super().__init__(files, series.table.limits)
+        is_first = starts_of_runs(combined(rows.files, rows.lines))
+        self.records = None if is_first.all() else np.cumsum(is_first) - 1
+        self.starts = np.searchsorted(rows.files[is_first], np.arange(len(files) + 1))
+        self._numbers = rows.lines[is_first]
+
+    def line_of(self, records: Int64s) -> Int64s:
+        return self._numbers[records].astype(np.int64)
+
+
+@dataclass
+class Rereader:
+    """`series` is any of the new ones, for the kind of its files and its lookup tables."""
+
+    inputs: Inputs
+    series: Series
+    progress: Progress
+    with_left_out: bool
+
+    def lines(self, rows: Rows) -> Lines:
+        given, schema, table = self.inputs.given, self.inputs.schema, _StoredTable(self.inputs, self.series, rows)
+        cells = rows.with_columns(schema.columns).cells(self.series.exports.database)
+        audit = Audit(table, table.records, len(rows.files), given.skip_unreadable)
+        doubts = replace(schema.doubts, guessed=set(schema.doubts.guessed))
+        return Lines(cells, given, schema.mapping, self.series.lookups, audit, [], doubts)
+
+    def read(self, lines: Lines, scales: dict[str, int] | None = None) -> Outcome:
+        digests = [each.digest for each in self.inputs.files]
+        return Stages(lines, digests, self.progress).measure().group(self.inputs.titles, scales)
+
+    def history_of(self, outcome: Outcome, rows: Rows) -> History:
+        """For a reading of all the lines."""
+        totals = totals_of(outcome, valued(rows), self.with_left_out)
+        index = index_lines(outcome.lines, rows, outcome.orders.line_times, totals.split[1] == "day")
+        return History(self.inputs, totals, [Segment.of(rows, index.hashes)], index.returns)
+
+    def extend(self, ledger: Ledger, history: History, new: Rows) -> tuple[Ledger, History]:
+        """Raises `Mismatch`, or an `InputError` that may not hold for them all, where all the lines must be read."""
+        stored = history.totals
+        if set(valued(new)) - set(stored.valued) or (self.with_left_out and stored.left_out is None):
+            raise Mismatch
+        lines, times = self._as_decided(new, stored), None
+        if name := lines.mapping.time:
+            times = read_times(name, lines.column(name), lines.audit.kept, lines.given.date_order, lines.audit.place)
+        index = index_lines(lines, new, times and times.seconds, stored.split[1] == "day")
+        numbers = affected(history, index)
+        old = Rows.join(rows_of(history.segments, numbers))
+        numbers = np.append(numbers, history.size + np.arange(len(new.files)))
+        before, after = (
+            self.read(self._as_decided(rows, stored), stored.scales) for rows in (old, Rows.join([old, new]))
+        )
+
+        totals = updated(stored, *(totals_of(each, [], self.with_left_out) for each in (before, after)))
+        sides = (Numbered(each.ledger, numbers[each.firsts]) for each in (before, after))
+        ledger, totals.firsts = splice(Numbered(ledger, stored.firsts), *sides)
+        segments = compacted([*history.segments, Segment.of(new, index.hashes)])
+        returns = np.concatenate([history.returns, index.returns], axis=1)
+        return self._labelled(ledger, totals), History(self.inputs, totals, segments, returns)
+
+    def _as_decided(self, rows: Rows, stored: Totals) -> Lines:
+        """A few lines are not asked again what all of them have settled. A second currency must still be noticed."""
+        lines, decided = self.lines(rows), stored.mapping
+        lines.given = replace(
+            lines.given, date_order=decided.date_order, decimal=decided.decimal, cost_per=decided.cost_per
+        )
+        lines.mapping = replace(decided, currency=lines.mapping.currency)
+        lines.doubts.guessed &= {"order", "item"}
+        return lines
+
+    def _labelled(self, ledger: Ledger, totals: Totals) -> Ledger:
+        tally = totals.tally
+        items = relabelled(Column(ledger.items, ledger.catalog.labels), commonest(tally.items))
+        catalog = catalog_of(items.labels, tally.names if totals.mapping.name else None, self.inputs.titles)
+        columns = {name: relabelled(column, commonest(tally.columns[name])) for name, column in ledger.columns.items()}
+        return replace(ledger, items=items.codes, catalog=catalog, columns=columns)

@@ -1,0 +1,98 @@
+"""From mapped cells to baskets: the stages that every line goes through, in order."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from miner.data.baskets import Int64s
+from miner.data.ledger import Column, Ledger, Measure
+from miner.errors import InputError
+from miner.readers.baskets.arrays import filled_from_group, first_lines
+from miner.readers.baskets.audit import MERGED
+from miner.readers.baskets.cancellations import leave_out_cancelled
+from miner.readers.baskets.grouping import group_lines
+from miner.readers.baskets.lines import Lines, mapped_columns, set_aside_other_rows
+from miner.readers.baskets.losses import ask_about_losses
+from miner.readers.baskets.measures import read_measures
+from miner.readers.baskets.order_discounts import spread_order_discounts
+from miner.readers.baskets.orders import Orders, find_orders
+from miner.readers.baskets.overlap import leave_out_overlap
+from miner.readers.baskets.returns import settle_returns
+from miner.readers.mapping.vocabulary import named
+from miner.readers.reading import Progress, Reconciliation
+from miner.readers.values.labels import Tally, catalog_of, count_names, folded, item_spellings
+
+
+@dataclass
+class Outcome:
+    """The baskets of some lines, with each one's first line, and the counts by which their labels were chosen."""
+
+    lines: Lines
+    orders: Orders
+    measures: dict[str, Measure]
+    ledger: Ledger
+    firsts: Int64s
+    tally: Tally
+    reconciliation: Reconciliation
+
+    def write_left_out(self, path: Path) -> None:
+        lines, (name, measure) = self.lines, next(iter(self.measures.items()))
+        shown = [each for each in mapped_columns(replace(lines.mapping, keep=())) if each != lines.mapping.customer]
+        lines.audit.write(path, {each: lines.column(each) for each in shown}, name, measure)
+
+
+class Stages:
+    """`measure` reads the values and finds the orders, and `group` makes the baskets."""
+
+    def __init__(self, lines: Lines, digests: list[str], progress: Progress) -> None:
+        self.lines, self.digests, self.progress = lines, digests, progress
+
+    def measure(self) -> "Stages":
+        lines, audit = self.lines, self.lines.audit
+        not_money = set_aside_other_rows(lines)
+        self.progress(0.6, "Reading values")
+        self.spellings = item_spellings(lines)
+        self.items = folded(self.spellings, audit.kept)
+        leave_out_overlap(lines, self.items.codes, self.digests)
+        self.measures = read_measures(lines, self.items.codes, not_money)
+        self.orders = find_orders(lines, self.items.codes, self.measures["units"].values >= 0)
+        self.firsts = first_lines(self.orders.owners, audit.kept, max(self.orders.size, 1))
+        ask_about_losses(lines, self.measures)
+        if self.orders.size:
+            spread_order_discounts(lines, self.orders, self.measures)
+        return self
+
+    def group(self, titles: dict[str, str], scales: dict[str, int] | None = None) -> Outcome:
+        """`scales` are the fewest decimal places to work with, since the rest of a partly returned sale is rounded."""
+        self.progress(0.8, "Making baskets")
+        lines, audit, orders, measures = self.lines, self.lines.audit, self.orders, self.measures
+        for name, (values, scale) in measures.items():
+            if (more := (scales or {}).get(name, 0) - scale) > 0:
+                measures[name] = Measure(values * 10**more, scale + more)
+        leave_out_cancelled(lines)
+        settle_returns(lines, orders, self.items.codes, measures)
+
+        kept, tally = audit.kept, Tally()
+        items = folded(self.spellings, kept, tally.items)
+        if lines.mapping.name:
+            tally.names = count_names(lines, items, kept)
+        catalog = catalog_of(items.labels, tally.names if lines.mapping.name else None, titles)
+        columns = {name: self._kept_column(name, tally) for name in lines.mapping.keep or ()}
+        left = np.flatnonzero(np.bincount(orders.owners[kept], minlength=orders.size))
+        ledger, merged = group_lines(np.flatnonzero(kept), orders, items.codes, catalog, measures, columns)
+        audit.mark(merged, MERGED)
+        reconciliation = audit.reconcile(*next(iter(measures.items())))
+        return Outcome(lines, orders, measures, ledger, self.firsts[left], tally, reconciliation)
+
+    def _kept_column(self, name: str, tally: Tally) -> Column:
+        cells, kept = self.lines.column(name), self.lines.audit.kept
+        codes = cells.without(~kept).codes
+        if not named("category", [name]) and self.orders.size:
+            codes = filled_from_group(codes, self.orders.owners, self.orders.size)
+        return folded(Column(codes, cells.texts().tolist()), kept, tally.columns.setdefault(name, {}))
+
+
+def nothing_left(reconciliation: Reconciliation, name: str) -> InputError:
+    reasons = "; ".join(f"{entry.reason} ({entry.lines:,})" for entry in reconciliation.entries)
+    return InputError(f"No line of {name} is left to mine: {reasons or 'they are all blank'}.")
