@@ -91,7 +91,7 @@ class Lookups:
     def _join(self, table: Table) -> bool:
         if len(table.names) < 2:
             return False
-        own = Sample.of(table.sample())
+        own = Sample.of(Table(table.files[:1], table.limits).sample())  # a later file may have the same keys
         unique = [name for name, column in own.items() if column.filled and column.distinct >= 0.7 * len(column.filled)]
         keys = unique or table.names[:1]
         alike = [

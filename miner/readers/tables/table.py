@@ -47,14 +47,15 @@ class Table:
         self._lines: dict[int, Int64s] = {}
 
     def sample(self) -> dict[str, list[str]]:
-        columns: dict[str, list[str]] = {name: [] for name in self.names}
+        """Without the rows that an earlier file has too, which would make every order seem to have several."""
+        rows: list[tuple[str, ...]] = []
         for file in self.files:
-            if not (rows := file.layout.rows[: SAMPLE_ROWS - len(columns[self.names[0]])]):
+            if len(rows) >= SAMPLE_ROWS:
                 break
-            for name, cells in columns.items():
-                place = file.place(name)
-                cells += [row[place] if place is not None and place < len(row) else "" for row in rows]
-        return columns
+            places, earlier = [file.place(name) for name in self.names], set(rows)
+            own = (tuple(row[n] if n is not None and n < len(row) else "" for n in places) for row in file.layout.rows)
+            rows += [row for row in own if row not in earlier]
+        return {name: [row[place] for row in rows[:SAMPLE_ROWS]] for place, name in enumerate(self.names)}
 
     def encode(self, database: Database, names: list[str]) -> dict[str, Cells]:
         columns = [f"c{place}" for place in range(len(names))] + ["file"] * (len(self.files) > 1)

@@ -124,7 +124,8 @@ def test_an_order_cut_between_two_files_is_whole(write):
 def test_files_that_each_count_from_one_stay_apart(write):
     files = [write("order,item\n1,a\n2,b\n3,c\n", "1.csv"), write("order,item\n1,d\n2,b\n3,e\n", "2.csv")]
     assert read(files).ledger.size == 6
-    assert read(files[1], onto=(stored := read(files[0]).ledger)).ledger.size == 6
+    stored = read(files[0]).ledger
+    assert read(files[1], onto=stored).ledger.size == 6
     with pytest.raises(InputError, match="already stored with other items"):
         read(files[1], onto=replace(stored, history={}))
 
