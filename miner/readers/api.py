@@ -64,13 +64,15 @@ def preview(
     with scratch_database(scratch) as database:
         job = Import(database, result.mapping, limits or Limits(), onto, preview=True)
         try:
-            job.open(sources, lookups)
-            result.reading = job.preview(_silent)
+            with database.explaining_failure():
+                job.open(sources, lookups)
+                result.reading = job.preview(_silent)
         except Question as question:
             result.question = question
         except InputError as error:
             result.error = error.message
-    result.sheets = job.exports.unpacker.sheets
+    result.sheets, encodings = job.exports.unpacker.sheets, job.exports.unpacker.encodings
+    result.encoding = encodings.pop() if len(encodings) == 1 else None
     if job.series:
         series = job.series[0 if result.reading else -1]
         result.mapping, result.columns = (

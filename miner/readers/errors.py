@@ -52,6 +52,10 @@ class EarlierFilesNeeded(InputError):
         return cls(Message("earlier_files_needed", text, table=table))
 
 
+def refusal(code: str, template: str, about: Option | None = None, /, **values: Any) -> InputError:
+    return InputError(Message(code, template, about, **values))
+
+
 def unreadable(text: str) -> Question:
     return Question("skip_unreadable", text, {True: "Leave such lines out"})
 

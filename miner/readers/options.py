@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
-from miner.errors import InputError
-from miner.readers.errors import OptionError
+from miner.readers.errors import OptionError, refusal
 from miner.readers.mapping.vendors import PROFILES
 
 PREVIEW_LINES = 20_000
@@ -180,13 +179,21 @@ class Limits:
 
     unpacked_bytes: int = 8 * 2**30
     workbook_bytes: int = 2**30
+    json_bytes: int = 2**30
     files: int = 10_000
     columns: int = 5_000
     line_length: int = 2**20
 
     def check_columns(self, name: str, count: int) -> None:
         if count > self.columns:
-            raise InputError(f"{name} has {count:,} columns, and the limit is {self.columns:,}.")
+            text = "{file} has {count:,} columns, and the limit is {limit:,}."
+            raise refusal("too_many_columns", text, file=name, count=count, limit=self.columns)
+
+
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        text = "{file} takes the unpacked data past the limit of {megabytes:,.4g} MB."
+        raise refusal("too_large", text, file=name, megabytes=limit / 2**20)
 
 
 def _text(option: str, value: object) -> str:

@@ -62,6 +62,8 @@ class Preview:
     columns: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
+    # That of the text files, if they agree on one and are more than ASCII.
+    encoding: str | None = None
     reading: Reading | None = None
     question: Question | None = None
     error: str | None = None

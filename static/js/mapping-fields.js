@@ -56,7 +56,7 @@ function matters({ option }, { mapping, sheets }) {
 export function buildFields(fields, choose) {
   const controls = fields.map((field) => control(field, choose));
   return (preview, chosen) => {
-    const mapping = { ...chosen, ...preview.mapping };
+    const mapping = { encoding: preview.encoding, ...chosen, ...preview.mapping };
     for (const each of controls) {
       if (each.takes === "answer") showAnswer(each, preview.sheets, mapping[each.option]);
       else showColumns(each, preview.columns, mapping[each.option]);

@@ -96,10 +96,12 @@ def test_the_sheet_and_the_encoding_can_be_chosen(home, server):
     expect(home.locator("#baskets")).to_contain_text("Cocoa")
 
     home.goto(server.url)
-    choose(home, "sklep.csv", MARCH.decode().replace("Tea", "Mąka").encode("cp1250"))
+    choose(home, "sklep.csv", MARCH.decode().replace("Tea", "Mąka i masło").encode("cp1250"))
     home.get_by_text("File format").click()
-    home.get_by_label("Encoding").select_option(label="Central European (1250)")
+    expect(home.get_by_label("Encoding")).to_have_value('"cp1250"')
     expect(home.locator("#baskets")).to_contain_text("Mąka")
+    home.get_by_label("Encoding").select_option(label="Western European (1252)")
+    expect(home.locator("#baskets")).to_contain_text("M¹ka")
 
 
 def test_a_bad_file_gets_a_message_and_another_try(home, console_errors):

@@ -77,6 +77,9 @@ ANSWERS: dict[str, dict[Any, str]] = {
         "cp950": "Traditional Chinese (Big5)",
         "cp949": "Korean (949)",
         "mac-roman": "Mac Roman",
+        "cp850": "DOS Western European (850)",
+        "koi8-r": "Cyrillic (KOI8-R)",
+        "euc_jis_2004": "Japanese (EUC)",
     },
 }
 

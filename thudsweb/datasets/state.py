@@ -74,6 +74,7 @@ def describe_preview(preview: Preview) -> dict[str, Any]:
         "columns": preview.columns,
         "rows": preview.rows,
         "sheets": preview.sheets,
+        "encoding": preview.encoding,
         "question": preview.question and preview.question.to_dict(as_control),
         "error": preview.error and for_page(preview.error),
         "summary": reading and _with_exact_total(summarise(reading.ledger)),

@@ -18,7 +18,7 @@ def open_files(parts: list[Part], options: ReadOptions, limits: Limits, notes: l
     """Once there is enough of a sample, files that start alike share one layout, and so are read in one scan."""
     files: list[File] = []
     top, sampled = "", 0
-    for part in parts:
+    for part in (parts := [part for part in parts if not part.spare]):
         last = files[-1].layout if sampled >= SAMPLE_ROWS and part.origin == files[-1].part.origin else None
         if last and top and part.head(len(top)).startswith(top):
             files.append(File(part, last))

@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from miner.data.baskets import Int32s
-from miner.errors import InputError
+from miner.readers.errors import refusal
 
 Flags = NDArray[np.bool_]
 
@@ -53,7 +53,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._numbers = count()
-        self.connection = duckdb.connect(
+        self.instance = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
@@ -63,8 +63,19 @@ class Database:
                 "temp_directory": str(folder / "spill"),
             }
         )
+        # The first connection draws a progress bar, which cannot be turned off in a notebook without ipywidgets.
+        self.connection = self.instance.cursor()
         self.run(f"SET allowed_directories = [{literal(folder)}]; SET enable_external_access = false")
-        self.run(f"SET enable_progress_bar = false; {_MACROS}")
+        self.run(_MACROS)
+
+    @contextmanager
+    def explaining_failure(self) -> Iterator[None]:
+        try:
+            with _full_disk_as_os_error(self.folder):
+                yield
+        except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+            text = "There is not enough memory or temporary disk space to read this. {cause}"
+            raise refusal("out_of_memory", text, cause=str(error).partition("\n")[0]) from None
 
     def new_file(self) -> Path:
         return self.folder / f"part{next(self._numbers)}"
@@ -190,10 +201,5 @@ def scratch_database(parent: Path | None = None) -> Iterator[Database]:
     parent = None if re.search(r"[*?[]", str(parent)) else parent
     with TemporaryDirectory(prefix="thuds-", dir=parent) as folder:
         database = Database(Path(folder).resolve())
-        with database.connection:
-            try:
-                with _full_disk_as_os_error(database.folder):
-                    yield database
-            except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
-                cause = str(error).partition("\n")[0]
-                raise InputError(f"There is not enough memory or temporary disk space to read this. {cause}") from None
+        with database.instance, database.explaining_failure():
+            yield database

@@ -1,6 +1,5 @@
 """Where the table is in a text file: its delimiter, the rows above it, and its header."""
 
-import csv
 import io
 import re
 import unicodedata
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from miner.errors import InputError
-from miner.readers.formats.text import Part
+from miner.readers.formats.text import Part, csv_reader
 from miner.readers.mapping.vocabulary import NO, YES, cell_kind, roles_named
 from miner.readers.options import Limits, ReadOptions
 
@@ -21,8 +20,6 @@ _SPMF_LINE = re.compile(r"\d+([ \t]+\d+)*\s*|[^\s:,;]+([ \t]+[^\s:,;]+)*\s*:\s*[
 _TICK = re.compile(f"{YES}|{NO}", re.I)
 _TITLE = re.compile(r"(?=.* ).*\b(report|export(ed)?|baskets|transactions|sales|orders|receipts|purchases)\b", re.I)
 NUMBERED_ITEM = re.compile(r"(item|product|produkt|produit|artikel|article|sku)s?[ _.#-]*\d+", re.I)
-
-csv.field_size_limit(2**30)
 
 Row = list[str]
 
@@ -84,7 +81,7 @@ def _is_spmf(text: str) -> bool:
 
 def _records(text: str, delimiter: str, most: int) -> list[tuple[int, int, Row]]:
     """The rows that are not blank, each with the count of lines before it and of lines up to its end."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    reader = csv_reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     records, before = [], 0
     for row in islice(reader, most):
         cells = [" ".join(cell.split()) for cell in row]

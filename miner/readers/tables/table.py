@@ -10,7 +10,7 @@ import numpy as np
 
 from miner.data.baskets import Int64s
 from miner.errors import InputError
-from miner.readers.formats.text import Part
+from miner.readers.formats.text import CsvError, Part, csv_reader
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.options import Limits
 from miner.readers.tables.database import Cells, Database, literal
@@ -148,14 +148,14 @@ def _records(file: File) -> Iterator[tuple[int, list[str]]]:
     part, layout = file
     with part.path.open(encoding="utf-8", newline="\n") as text:
         lines = islice(text, layout.skip, None)
-        reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+        reader = csv_reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
         while True:
             line = layout.skip + reader.line_num + 1
             try:
                 yield line, next(reader)
             except StopIteration:
                 return
-            except csv.Error:
+            except CsvError:
                 raise _bad_quote(part, line) from None
 
 
@@ -182,11 +182,11 @@ def _rewrite(file: File) -> None:
                 yield line
 
         line = layout.skip + 1
-        for row in csv.reader(lines(), delimiter=layout.delimiter, skipinitialspace=True):
+        for row in csv_reader(lines(), delimiter=layout.delimiter, skipinitialspace=True):
             if len(held) > 1:
                 try:
-                    next(csv.reader(held, delimiter=layout.delimiter, skipinitialspace=True, strict=True))
-                except csv.Error:
+                    next(csv_reader(held, delimiter=layout.delimiter, skipinitialspace=True, strict=True))
+                except CsvError:
                     raise _bad_quote(part, line) from None
             elif any("\n" in cell for cell in row):
                 raise _bad_quote(part, line)

@@ -102,7 +102,7 @@ def test_an_error_cell_is_named_as_a_cause(tmp_path):
     for row in [["order", "item", "price"], [1, "tea", 3], [1, "mug", "#DIV/0!"]]:
         book.active.append(row)
     book.save(path := tmp_path / "sales.xlsx")
-    with pytest.raises(InputError, match="row 3: price is empty, or holds an error"):
+    with pytest.raises(InputError, match="row 3: price is '#DIV/0!'"):
         read(path)
 
 

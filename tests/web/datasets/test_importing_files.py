@@ -9,6 +9,7 @@ import pytest
 from asgiref.sync import async_to_sync
 
 from tests.exports import AMBIGUOUS_DATES, HEADER, MARCH, PRICES, PRIVATE, UNPRICED, UNREADABLE
+from tests.oversized import OVERSIZED
 from thudsweb.datasets.models import Dataset
 
 
@@ -126,3 +127,11 @@ def test_an_impossible_mapping_is_refused(api, options):
     dataset = api.upload({"march.csv": MARCH})
     assert [api.post(dataset, action, options=options).status_code for action in ("preview", "import")] == [422, 422]
     assert api.get(dataset) == dataset
+
+
+@pytest.mark.parametrize("kind", OVERSIZED)
+def test_an_oversized_file_is_refused_at_the_upload_and_not_kept(api, on_disk, kind):
+    make, cause = OVERSIZED[kind]
+    response = api.send({"orders": make()})
+    assert (response.status_code, cause in response.json()["detail"]) == (422, True), response.content
+    assert not on_disk()
