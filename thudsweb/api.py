@@ -8,7 +8,7 @@ from ninja.errors import ValidationError
 
 from miner.errors import MinerError
 from thudsweb.access.auth import user_auth
-from thudsweb.runs.services import Conflict
+from thudsweb.runs.services import RunConflict
 
 api = NinjaAPI(
     title="thudsweb",
@@ -19,7 +19,7 @@ api = NinjaAPI(
 )
 api.add_router("/datasets", "thudsweb.datasets.api.router")
 api.add_router("/connections", "thudsweb.connections.api.router")
-api.add_router("/streams", "thudsweb.streams.api.router")
+api.add_router("/streams", "thudsweb.runs.stream_api.router")
 api.add_router("/runs", "thudsweb.runs.api.router")
 api.add_router("/runs", "thudsweb.explore.api.router")
 
@@ -40,8 +40,8 @@ def refuse_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return api.create_response(request, {"detail": f"{field or 'body'}: {reason}", "field": field}, status=422)
 
 
-@api.exception_handler(Conflict)
-def refuse_action(request: HttpRequest, error: Conflict) -> HttpResponse:
+@api.exception_handler(RunConflict)
+def refuse_action(request: HttpRequest, error: RunConflict) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=409)
 
 

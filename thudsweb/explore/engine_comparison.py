@@ -91,7 +91,9 @@ def start(base: Run, keys: Iterable[str]) -> list[str]:
             refusals.append(refusal.reason)
         elif key in wanted and not taken:
             name = f"{variant.title}: {base}"[: services.MAX_NAME]
-            run = services.start(base.owner, base.dataset, variant.query(base.query), name=name, version=base.version)
+            run = services.start(
+                base.owner, base.dataset, variant.query(base.query), name=name, follow=base.follow, version=base.version
+            )
             EngineRun.objects.create(base=base, run=run, variant=key)
     return refusals
 

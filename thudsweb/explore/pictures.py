@@ -45,7 +45,7 @@ def name_of(run: Run, kind: str) -> str:
 
 def picture_of(run: Run, window: int, kind: str, nodes: int) -> Picture | str:
     """The picture, or the reason why there is none. Either is remembered for a few minutes."""
-    key = f"picture:{run.pk}:{window}:{kind}:{nodes}"
+    key = f"picture:{run.pk}:{run.edition}:{window}:{kind}:{nodes}"
     if (known := cache.get(key)) is None:
         if not _building.acquire(timeout=1):
             raise Busy

@@ -11,8 +11,7 @@ from miner.output.figures import PALETTE
 from thudsweb.explore.engine_comparison import title_of
 from thudsweb.explore.stored import measure_of
 from thudsweb.runs import state, windows
-from thudsweb.runs.models import Run
-from thudsweb.streams.models import Tap
+from thudsweb.runs.models import Run, StreamOffset
 
 MOST_WINDOWS = 5_000
 _READ_AT_ONCE = 1_000
@@ -25,11 +24,11 @@ def scoreboard(base: Run) -> dict[str, Any]:
     """Windows are numbered as in `base`. Totals cover the windows that every run with any answer has answered."""
     runs = [base, *Run.objects.filter(engine_run__base=base).order_by("engine_run__pk")]
     # Runs that joined a stream at different times count their windows from different batches.
-    origins = dict(Tap.objects.filter(run_id__in=[run.pk for run in runs]).values_list("run_id", "origin"))
+    origins = dict(StreamOffset.objects.filter(run__in=runs).values_list("run_id", "origin"))
     series, loading = [], False
     for run in runs:
         points, more = _points(run)
-        shift = origins.get(run.pk, 0) - origins.get(base.pk, 0)
+        shift = (origins.get(run.pk) or 0) - (origins.get(base.pk) or 0)
         series.append({index + shift: point | {"window": index + shift} for index, point in points.items()})
         loading |= more
 
@@ -38,7 +37,7 @@ def scoreboard(base: Run) -> dict[str, Any]:
     reference: dict[int, Any] = {}
     rows: list[dict[str, Any]] = []
     for run, described, points, answers in zip(runs, state.describe_all(runs), series, answered, strict=True):
-        checked = [index for index in answers if index in reference]
+        checked = [index for index in answers if index in reference and run.version_id == base.version_id]
         differing = [index for index in checked if answers[index]["digest"] != reference[index]]
         reference = {index: point["digest"] for index, point in answers.items()} | reference
         common = [answers[index] for index in shared if index in answers]
@@ -75,9 +74,9 @@ def _totals(run: Run, notice: str | None, points: list[dict[str, Any]]) -> dict[
 def _points(run: Run) -> tuple[Points, bool]:
     """A file's first MOST_WINDOWS windows or a stream's latest, and whether some are still to be read.
 
-    A stored window never changes, so a page that asks every second reads each of them once.
+    A page that asks every second reads each of them once, unless windows are revised.
     """
-    key = f"engine-points:{run.pk}"
+    key = f"engine-points:{run.pk}:{run.edition}"
     points: Points = cache.get(key, {})
     stop = run.next_window if run.is_endless else min(run.next_window, MOST_WINDOWS)
     first = max(run.first_window, stop - MOST_WINDOWS)

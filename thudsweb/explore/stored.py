@@ -13,9 +13,9 @@ from miner.data.baskets import Int64s
 from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.mining.schedule import Schedule
+from thudsweb.runs import offsets
 from thudsweb.runs.execution import sources
 from thudsweb.runs.models import Run
-from thudsweb.streams import feed
 
 # A stream's baskets are read afresh for each page, so a page follows a bundle through only so many.
 STREAM_BASKETS, FEWEST_WINDOWS, MOST_WINDOWS = 120_000, 8, 200
@@ -54,7 +54,7 @@ def window_range(run: Run, around: dict[str, Any], alone: bool = False) -> Windo
     affordable = STREAM_BASKETS * width // max(around["baskets"], 1) - width
     count = 1 if alone else min(max(affordable, FEWEST_WINDOWS), MOST_WINDOWS)
     stop = min(around["window"] + 1 + count // 4, run.next_window)
-    kept = feed.retained(run.pk, max(stop - count, run.first_window), stop + width - 1)
+    kept = offsets.reader(run).read(max(stop - count, run.first_window), stop + width - 1)
     return WindowRange(kept.log, kept.cuts, width, kept.first, kept.first + max(len(kept.batches) - width + 1, 0))
 
 

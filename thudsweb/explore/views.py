@@ -82,7 +82,7 @@ def exclude(request: HttpRequest, run_id: UUID) -> HttpResponse:
             without_items=(*run.query.without_items, *items),
             without_orders=(*run.query.without_orders, *orders),
         )
-        run = services.start(run.owner, run.dataset, query, name=run.name, version=run.version)
+        run = services.start(run.owner, run.dataset, query, name=run.name, follow=run.follow, version=run.version)
     except MinerError as error:
         messages.error(request, f"That cannot be excluded: {getattr(error, 'reason', error)}.")
     if request.POST.get("then") == "engines":

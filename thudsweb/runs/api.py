@@ -9,11 +9,10 @@ from ninja import Field, Router, Status
 from miner.query import Query
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.lookup import owned_dataset
-from thudsweb.runs import schemas, services, windows
+from thudsweb.runs import offsets, schemas, services, streaming, windows
 from thudsweb.runs.lookup import owned_run, visible_run
 from thudsweb.runs.models import Run
 from thudsweb.runs.state import describe, describe_all
-from thudsweb.streams import feed
 
 router = Router(tags=["runs"])
 
@@ -27,8 +26,8 @@ def start_run(request: HttpRequest, body: schemas.NewRun) -> Status:
     """Start a run. An impossible setting gets 422 and names its field; nothing is then saved."""
     settings = dict(body)
     dataset = owned_dataset(request, settings.pop("dataset"))
-    pace, name = settings.pop("pace"), settings.pop("name")
-    run = services.start(user_of(request), dataset, Query.from_dict(settings), pace=pace, name=name)
+    options = {name: settings.pop(name) for name in ("pace", "name", "follow")}
+    run = services.start(user_of(request), dataset, Query.from_dict(settings), **options)
     return Status(201, describe(run))
 
 
@@ -37,7 +36,7 @@ def list_runs(
     request: HttpRequest, dataset: UUID | None = None, offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
 ) -> State:
     """Your runs, newest first, 200 a page."""
-    runs = Run.objects.filter(owner=user_of(request))
+    runs = Run.objects.filter(owner=user_of(request)).select_related("dataset")
     found = list((runs.filter(dataset=dataset) if dataset else runs)[offset : offset + PAGE_RUNS + 1])
     return {"runs": describe_all(found[:PAGE_RUNS]), "more": len(found) > PAGE_RUNS}
 
@@ -45,7 +44,7 @@ def list_runs(
 @router.get("/{uuid:run_id}", response=schemas.RunDetail, auth=None)
 def get_run(request: HttpRequest, run_id: UUID) -> State:
     run = visible_run(request, run_id)
-    return describe(run) | {"lag": feed.lag(run.pk) if run.is_endless and run.status in Run.UNFINISHED else None}
+    return describe(run) | {"lag": offsets.lags([run]).get(run.pk)}
 
 
 @router.delete("/{uuid:run_id}", response={204: None})
@@ -79,6 +78,24 @@ def list_summaries(request: HttpRequest, run_id: UUID, after: After = -1) -> Htt
     """Like `windows`, with only what the charts draw."""
     run = _watched_run(request, run_id)
     return _page("summaries", windows.summaries(run, after), run)
+
+
+@router.get("/{uuid:run_id}/revisions", response=schemas.RevisionPage, auth=None)
+def list_revisions(
+    request: HttpRequest, run_id: UUID, after: After = -1, limit: Annotated[int, Field(ge=1, le=5000)] = 5000
+) -> State:
+    """The windows after index `after` that were mined again because their baskets changed, and when."""
+    revised = visible_run(request, run_id).revisions.exclude(mined_at=None)
+    rows = list(revised.filter(index__gt=after).order_by("index").values_list("index", "mined_at")[: limit + 1])
+    found = [{"window": index, "revised_at": when and when.isoformat()} for index, when in rows[:limit]]
+    return {"revisions": found, "count": revised.count(), "more": len(rows) > limit}
+
+
+@router.post("/{uuid:run_id}/follow", response=schemas.RunState)
+def set_follow(request: HttpRequest, run_id: UUID, body: schemas.Follow) -> State:
+    """Catch up with the dataset now and whenever it changes, or with `false`, stay on the present version."""
+    services.set_follow(run := owned_run(request, run_id), body.follow)
+    return describe(run)
 
 
 @router.post("/{uuid:run_id}/pause", response=schemas.RunState)
@@ -130,7 +147,7 @@ def revoke_link(request: HttpRequest, run_id: UUID) -> Status:
 def _watched_run(request: HttpRequest, run_id: UUID) -> Run:
     run = visible_run(request, run_id)
     if run.is_endless and run.status in Run.ACTIVE:
-        feed.watched(run.dataset_id)
+        streaming.watched(run.dataset_id)
     return run
 
 

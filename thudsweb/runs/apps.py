@@ -7,5 +7,5 @@ class RunsConfig(AppConfig):
     name = "thudsweb.runs"
 
     def ready(self) -> None:
-        # Connects the receivers for closed batches and deleted runs.
+        # Connects the receiver for deleted runs.
         import_module("thudsweb.runs.services")

@@ -1,25 +1,19 @@
-"""A run, the windows that it has mined, the ranges that it has still to mine, and the workers that are alive."""
+"""A run, the windows that it has mined, what it has still to mine, and the workers that are alive."""
 
 import uuid
 from dataclasses import fields
 from functools import cached_property
-from typing import Any
 
 from django.conf import settings
 from django.db import models
-from django.db.models import F
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from miner.output import limits
 from miner.query import Query
+from thudsweb.leases import Job
 from thudsweb.runs.fields import CompressedField
-
-
-class RunQuerySet(models.QuerySet["Run"]):
-    def change(self, **values: Any) -> int:
-        """Update, and mark the runs as changed for the pages that watch them."""
-        return self.update(revision=F("revision") + 1, **values)
 
 
 class Run(models.Model):
@@ -40,6 +34,8 @@ class Run(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="runs")
     dataset = models.ForeignKey("datasets.Dataset", models.CASCADE, related_name="runs")
     version = models.ForeignKey("datasets.LedgerVersion", models.RESTRICT, null=True, related_name="runs")
+    follow = models.BooleanField(default=False, help_text="Whether it moves on to each new version of its dataset.")
+    primary = models.ForeignKey("self", models.CASCADE, null=True, related_name="linked", help_text="See `group`.")
     name = models.CharField(max_length=200, blank=True)
     settings = models.JSONField(help_text="Query.to_dict()")
     pace = models.FloatField(default=0, help_text="Seconds between windows; 0 is full speed.")
@@ -51,14 +47,14 @@ class Run(models.Model):
     first_window = models.BigIntegerField(default=0)
     next_window = models.BigIntegerField(default=0)
     total_windows = models.BigIntegerField(null=True, help_text="None on a stream.")
+    news_from = models.BigIntegerField(default=0, help_text="The first window that is still to come as news.")
     mining_seconds = models.FloatField(default=0)
     revision = models.BigIntegerField(default=0)
 
     created = models.DateTimeField(default=timezone.now)
     mined_at = models.DateTimeField(null=True, help_text="When the newest window was mined.")
+    revised_at = models.DateTimeField(null=True, help_text="When stored windows were last replaced or withdrawn.")
     finished = models.DateTimeField(null=True)
-
-    objects = RunQuerySet.as_manager()
 
     class Meta:
         ordering = ["-created"]
@@ -83,6 +79,27 @@ class Run(models.Model):
         return self.version_id is None
 
     @property
+    def has_newer_data(self) -> bool:
+        return self.version_id != self.dataset.current_id
+
+    @property
+    def edition(self) -> float:
+        """Part of the key for anything that is cached of its windows."""
+        return self.revised_at.timestamp() if self.revised_at else 0
+
+    @property
+    def halted_at(self) -> int | None:
+        """The window before which a linked run must stop, because its primary run has."""
+        primary = self.primary
+        return primary.next_window if primary and primary.status not in (*self.ACTIVE, self.Status.DONE) else None
+
+    @property
+    def group(self) -> "models.QuerySet[Run]":
+        """The primary run and then those linked to it. They mine the same windows, and are steered as one."""
+        primary = self.primary_id or self.pk
+        return Run.objects.filter(Q(pk=primary) | Q(primary=primary)).order_by("created", "pk")
+
+    @property
     def share_url(self) -> str | None:
         return f"{self.get_absolute_url()}?share={self.share_token}" if self.share_token else None
 
@@ -105,25 +122,40 @@ class Window(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "index"], name="one_window_per_index")]
 
 
-class Range(models.Model):
-    """The windows from `next` up to `stop` that a run has still to mine. One worker at a time holds its lease.
+class Revision(models.Model):
+    """A stored window whose baskets have changed. It is mined again, and replaced where it stands."""
 
-    `ticket` grows whenever the range changes hands. A message or a write with an older ticket has no effect.
-    """
+    run = models.ForeignKey(Run, models.CASCADE, related_name="revisions", db_index=False)
+    index = models.BigIntegerField()
+    mined_at = models.DateTimeField(null=True, help_text="None until it has been mined again.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "index"], name="one_revision_per_window")]
+
+
+class StreamOffset(models.Model):
+    """A run's place in its stream."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="offset")
+    stream = models.ForeignKey("streams.Stream", models.CASCADE, related_name="offsets")
+    origin = models.BigIntegerField(null=True, help_text="The stream's number for batch 0; None before any basket.")
+    joined = models.BigIntegerField(help_text="The stream's head when the run started.")
+    position = models.BigIntegerField(help_text="Its head when the run last looked. Later baskets are not read.")
+    missed = models.BigIntegerField(default=0, help_text="Baskets that came too late for any window that was kept.")
+
+
+class Range(Job):
+    """The windows from `next` up to `stop` that a run has still to mine: those not stored, and those to revise."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="ranges")
     next = models.BigIntegerField()
     stop = models.BigIntegerField(null=True)
-    ticket = models.BigIntegerField(default=0)
-    leased_until = models.DateTimeField(null=True)
-    due = models.DateTimeField(null=True, default=timezone.now, help_text="When to look at it; None while leased.")
     begun_at = models.DateTimeField(null=True, help_text="When its last window was begun, which sets the pace.")
-    attempts = models.IntegerField(default=0, help_text="Leases in a row that ended with the worker's death.")
 
 
 class Worker(models.Model):
-    """A worker's heartbeat. `lanes` is how many ranges it mines at once without slowing other work."""
+    """A worker's heartbeat. `slots` is how many ranges it mines at once without slowing other work."""
 
     name = models.CharField(max_length=300, primary_key=True)
-    lanes = models.IntegerField()
+    slots = models.IntegerField()
     seen = models.DateTimeField()

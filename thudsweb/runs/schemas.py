@@ -4,7 +4,7 @@ from typing import Annotated, Any, get_type_hints
 from uuid import UUID
 
 from ninja import Field, Schema
-from pydantic import ConfigDict, SkipValidation, create_model
+from pydantic import ConfigDict, SkipValidation, StrictBool, create_model
 
 from miner.query import Query
 
@@ -17,6 +17,7 @@ class _RunOptions(Schema):
     dataset: UUID
     name: str = ""
     pace: SkipValidation[float] = Field(0, description="Seconds between windows; 0 is full speed.")
+    follow: StrictBool = Field(False, description="Go on whenever the dataset changes.")
 
 
 _SETTINGS: dict[str, Any] = {
@@ -30,6 +31,10 @@ class Pace(Schema):
     pace: SkipValidation[float]
 
 
+class Follow(Schema):
+    follow: StrictBool = True
+
+
 class RunState(Schema):
     id: str
     url: str
@@ -38,6 +43,9 @@ class RunState(Schema):
     status: str = Field(description="queued, running, paused, done, cancelled or failed")
     query: dict[str, Any]
     pace: float
+    follow: bool
+    newer_data: bool = Field(description="Whether the dataset has changed since the version that this run mines.")
+    primary: str | None = Field(description="The run that this one is linked to.")
     first_window: int = Field(description="The oldest window that is kept.")
     next_window: int = Field(description="Every kept window before this one can be read.")
     total_windows: int | None = Field(description="Null on a stream.")
@@ -49,6 +57,7 @@ class RunState(Schema):
     revision: int
     created: str
     mined_at: str | None = Field(description="When the newest window was mined.")
+    revised_at: str | None = Field(description="When stored windows were last replaced or withdrawn.")
     finished: str | None
 
 
@@ -68,6 +77,17 @@ class WindowPage(Schema):
 
 class SummaryPage(Schema):
     summaries: list[dict[str, Any]]
+    more: bool
+
+
+class RevisedWindow(Schema):
+    window: int
+    revised_at: str
+
+
+class RevisionPage(Schema):
+    revisions: list[RevisedWindow]
+    count: int = Field(description="Of all the run's revised windows.")
     more: bool
 
 

@@ -6,7 +6,6 @@ import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -18,10 +17,10 @@ from miner.engines import engine_for
 from miner.errors import QueryError
 from miner.query import Query
 from thudsweb.datasets.models import Dataset, LedgerVersion
-from thudsweb.runs.execution import leases, sources, tasks
+from thudsweb.runs import offsets, streaming
+from thudsweb.runs.execution import leases, revisions, sources, tasks
 from thudsweb.runs.live import events
-from thudsweb.runs.models import Range, Run
-from thudsweb.streams import feed
+from thudsweb.runs.models import Run
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ NOT_READY = {
 }
 
 
-class Conflict(Exception):
+class RunConflict(Exception):
     """The run's status does not allow the action. The message is fit to show."""
 
 
@@ -47,99 +46,124 @@ def start(
     *,
     pace: float = 0,
     name: str = "",
+    follow: bool = False,
     version: LedgerVersion | None = None,
+    linked_to: Run | None = None,
 ) -> Run:
-    """Save and enqueue a run, by default on the newest data. An impossible setting raises QueryError instead."""
+    """Save and enqueue a run, by default on the newest data. An impossible setting raises QueryError instead.
+
+    A run that is `linked_to` another joins its group, and takes its data, pace, `follow` and share link. It
+    catches up with that run at full speed, and stops where that run has stopped.
+    """
     engine_for(query)
     for setting, value in query.to_dict().items():
         if _UNSTORABLE.search(json.dumps(value, ensure_ascii=False)):
             raise QueryError(setting, "holds a character that is not text")
     if len(name) > MAX_NAME or not name.isprintable():
         raise QueryError("name", f"must be one line of at most {MAX_NAME} characters")
-    run = Run(owner=owner, dataset=dataset, name=name.strip(), settings=query.to_dict(), pace=_checked_pace(pace))
+    run = Run(owner=owner, dataset=dataset, name=name.strip(), settings=query.to_dict(), primary=linked_to)
+    run.pace, run.follow = _checked_pace(pace), follow
     if not dataset.is_stream:
-        run.version = version or dataset.current
+        run.version = linked_to.version if linked_to else version or dataset.current
         if run.version is None:
             raise QueryError("dataset", NOT_READY[Dataset.Status(dataset.status)])
         replay = sources.replay(run)
         if unknown := [label for label in query.with_items if not replay.log.catalog.match(label)]:
             raise QueryError("with_items", f"this data has no item {unknown[0]!r}")
-        run.total_windows = replay.schedule.windows
+        run.total_windows, run.news_from = replay.schedule.windows, revisions.whole_windows(replay.schedule)
     with transaction.atomic():
         # The lock keeps the dataset from being deleted before the run is committed.
         Dataset.objects.select_for_update(no_key=True).only("pk").get(pk=dataset.pk)
+        if linked_to:
+            linked_to.refresh_from_db()
+            run.pace, run.follow, run.share_token = linked_to.pace, linked_to.follow, linked_to.share_token
         run.save()
         if dataset.is_stream:
-            feed.attach(run.pk, dataset, query)
-        transaction.on_commit(partial(tasks.send, Range.objects.create(run=run, next=0, stop=run.total_windows)))
+            streaming.watched(dataset.pk)
+            offsets.attach(run)
+        tasks.enqueue_rest(run)
     log.info("run %s: queued on dataset %s: %s", run.pk, dataset.pk, run.question)
     return run
 
 
 def pause(run: Run) -> None:
-    with _changing(run, "paused", Run.UNFINISHED) as locked:
-        leases.revoke(locked)
-        _set(run, status=Run.Status.PAUSED)
+    with _changing(run, "paused", Run.UNFINISHED) as group:
+        for each in group:
+            leases.pause(each)
 
 
 def resume(run: Run) -> None:
-    with _changing(run, "resumed", Run.UNFINISHED) as locked:
-        if locked.status == Run.Status.PAUSED:
-            _set(run, status=Run.Status.RUNNING if locked.next_window else Run.Status.QUEUED)
-            tasks.wake(run.pk)
+    with _changing(run, "resumed", Run.UNFINISHED) as group:
+        for each in group:
+            if each.status == Run.Status.PAUSED:
+                leases.change(each, status=Run.Status.RUNNING if each.next_window else Run.Status.QUEUED)
+                tasks.wake(each.pk)
 
 
 def cancel(run: Run) -> None:
-    with _changing(run, "cancelled", (*Run.UNFINISHED, Run.Status.CANCELLED)) as locked:
-        if locked.status != Run.Status.CANCELLED:
-            leases.end(locked, Run.Status.CANCELLED)
+    with _changing(run, "cancelled", (*Run.UNFINISHED, Run.Status.CANCELLED)) as group:
+        for each in group:
+            if each.status != Run.Status.CANCELLED:
+                leases.end(each, Run.Status.CANCELLED)
 
 
 def set_pace(run: Run, seconds: float) -> None:
-    with _changing(run):
-        _set(run, pace=_checked_pace(seconds))
-        tasks.wake(run.pk)
+    with _changing(run) as group:
+        for each in group:
+            leases.change(each, pace=_checked_pace(seconds))
+            tasks.wake(each.pk)
+
+
+def set_follow(run: Run, follow: bool) -> None:
+    if run.is_endless:
+        raise RunConflict("A run on a stream always follows it. Pause or cancel the run to stop that.")
+    with _changing(run, "changed", (*Run.UNFINISHED, Run.Status.DONE)) as group:
+        for each in group:
+            leases.change(each, follow=follow)
+            tasks.follow(each.pk)
 
 
 def share(run: Run) -> None:
     """Give the run a read-only link, `run.share_url`, unless it has one."""
-    with _changing(run) as locked:
-        _set(run, share_token=locked.share_token or secrets.token_urlsafe(24))
+    with _changing(run) as group:
+        token = group[0].share_token or secrets.token_urlsafe(24)
+        for each in group:
+            leases.change(each, share_token=token)
 
 
 def unshare(run: Run) -> None:
-    with _changing(run):
-        _set(run, share_token="")
+    with _changing(run) as group:
+        for each in group:
+            leases.change(each, share_token="")
 
 
+@transaction.atomic
 def delete(run: Run) -> None:
-    Run.objects.filter(pk=run.pk).delete()
+    # Locked in the order in which every other action locks them.
+    Run.objects.filter(pk__in=[each.pk for each in run.group.select_for_update(no_key=True)]).delete()
 
 
 @receiver(pre_delete, sender=Run)
 def _let_go(instance: Run, **_: Any) -> None:
     # The lock keeps a worker from adding windows between the deletion of the others and that of the run.
     leases.lock(instance.pk)
-    if instance.is_endless:
-        feed.detach(instance.pk)
     events.announce(instance.pk)
 
 
 @contextmanager
-def _changing(run: Run, done: str = "changed", allowed: tuple[str, ...] = tuple(Run.Status)) -> Iterator[Run]:
+def _changing(run: Run, done: str = "changed", allowed: tuple[str, ...] = tuple(Run.Status)) -> Iterator[list[Run]]:
+    """Lock the run's group, and give those of it whose status allows the action."""
     with transaction.atomic():
-        locked = leases.lock(run.pk)
-        if locked is None:
-            raise Conflict("This run has been deleted.")
-        if locked.status not in allowed:
-            raise Conflict(f"This run has ended ({locked.status}), so it cannot be {done}.")
-        yield locked
+        for each in run.group.select_for_update(no_key=True):
+            # One that is about to follow its dataset reads as queued, so it must behave as such.
+            tasks.follow(each.pk)
+        group = list(run.group)
+        if not group:
+            raise RunConflict("This run has been deleted.")
+        if not any(each.status in allowed for each in group):
+            raise RunConflict(f"This run has ended ({group[0].status}), so it cannot be {done}.")
+        yield [each for each in group if each.status in allowed]
         run.refresh_from_db()
-
-
-def _set(run: Run, **values: object) -> None:
-    Run.objects.filter(pk=run.pk).change(**values)
-    events.announce(run.pk)
 
 
 def _checked_pace(seconds: float) -> float:

@@ -26,14 +26,18 @@ def describe_all(runs: list[Run]) -> list[dict[str, Any]]:
 
 def _describe(run: Run, trouble: str | None) -> dict[str, Any]:
     notice = (trouble or ("compiling" if run.compiling else None)) if run.status in Run.ACTIVE else None
+    is_about_to_follow = run.follow and run.has_newer_data and run.status == Run.Status.DONE
     return {
         "id": str(run.pk),
         "url": run.get_absolute_url(),
         "name": str(run),
         "dataset": str(run.dataset_id),
-        "status": str(run.status),
+        "status": str(Run.Status.QUEUED if is_about_to_follow else run.status),
         "query": run.settings,
         "pace": run.pace,
+        "follow": run.follow or run.is_endless,
+        "newer_data": run.has_newer_data,
+        "primary": run.primary_id and str(run.primary_id),
         "first_window": run.first_window,
         "next_window": run.next_window,
         "total_windows": run.total_windows,
@@ -45,5 +49,6 @@ def _describe(run: Run, trouble: str | None) -> dict[str, Any]:
         "revision": run.revision,
         "created": run.created.isoformat(),
         "mined_at": run.mined_at and run.mined_at.isoformat(),
+        "revised_at": run.revised_at and run.revised_at.isoformat(),
         "finished": run.finished and run.finished.isoformat(),
     }

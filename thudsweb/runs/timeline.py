@@ -8,8 +8,8 @@ import orjson
 
 from miner.output import figures
 from miner.output.figures import Summary
+from thudsweb.runs import offsets
 from thudsweb.runs.models import Run
-from thudsweb.streams import feed
 
 MOST_POINTS = 250
 MOST_CHANGES = 40
@@ -37,7 +37,7 @@ def charts(
         "threshold": (figures.thresholds(long, measure), long),
         "tree": (figures.tree_size(long), long),
     }
-    marks = feed.marks(run.pk) if run.is_endless else []
+    marks = offsets.marks(run)
     band = viewed if viewed < kept.stop - 1 else None
     return {
         name: figures.marked(figure, summaries, marks, band) | {"windows": [each["window"] for each in summaries]}

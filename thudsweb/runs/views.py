@@ -20,12 +20,11 @@ from miner.simulate.examples import EXAMPLES
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.models import Dataset
 from thudsweb.datasets.services import store_ledger
-from thudsweb.runs import services, timeline
+from thudsweb.runs import services, streaming, timeline
 from thudsweb.runs.forms import pace_choices
 from thudsweb.runs.lookup import visible_run
 from thudsweb.runs.models import Run
 from thudsweb.runs.state import describe, server_notice
-from thudsweb.streams import feed
 from thudsweb.streams.models import Stream
 from thudsweb.streams.services import create_demo
 
@@ -67,7 +66,7 @@ def example(request: HttpRequest, key: str) -> HttpResponse:
 def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = visible_run(request, run_id)
     if run.is_endless:
-        feed.watched(run.dataset_id)
+        streaming.watched(run.dataset_id)
     query, measure = run.query, timeline.measure_of(run)
     is_owner = run.owner_id == request.user.pk
     deepest = min(query.k or TOP_ROWS, TOP_ROWS)
@@ -116,7 +115,7 @@ def changes(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def watch(request: HttpRequest, run_id: UUID) -> HttpResponse:
     """Keeps the run's stream awake for any viewer, and says why it brings no baskets, if it brings none."""
     stream = get_object_or_404(Stream, dataset=visible_run(request, run_id).dataset_id)
-    feed.watched(stream.dataset_id)
+    streaming.watched(stream.dataset_id)
     is_quiet = not stream.simulated and time.time() - (stream.last_arrival or 0) > QUIET_SECONDS
     return _json({"idle": "Shop paused" if stream.paused else "Waiting for baskets" if is_quiet else None})
 

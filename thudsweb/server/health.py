@@ -14,9 +14,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric, SummaryMetricFamily
 from prometheus_client.registry import Collector
 
+from thudsweb.runs import offsets
 from thudsweb.runs.execution import conditions
 from thudsweb.runs.models import Range, Run
-from thudsweb.streams import feed
 
 
 @login_not_required
@@ -52,7 +52,7 @@ class _Figures(Collector):
         counts = dict(Run.objects.order_by().values_list("status").annotate(Count("pk")))
         yield _gauge("thuds_runs", "Runs.", "status", dict.fromkeys(Run.Status.values, 0) | counts)
         unfinished = list(Run.objects.filter(status__in=Run.UNFINISHED))
-        lags = feed.lags([run.pk for run in unfinished])
+        lags = offsets.lags(unfinished)
         yield _gauge("thuds_lag_baskets", "A stream's baskets that a run has yet to mine.", "run", lags)
 
         times = SummaryMetricFamily("thuds_window_seconds", "Mining time of an unfinished run.", labels=["run"])

@@ -37,7 +37,7 @@ class Heartbeat(bootsteps.StartStopStep):
     """While a worker is connected to the broker, it says that it is alive and recovers what others lost."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
-    lanes = 1
+    slots = 1
     timer: Any = None
 
     def start(self, consumer: Any) -> None:
@@ -55,7 +55,7 @@ class Heartbeat(bootsteps.StartStopStep):
             reserve.maintain()
             if not Worker.objects.filter(name=_name()).update(seen=now):
                 Worker.objects.filter(seen__lt=now - timedelta(hours=1)).delete()
-                Worker.objects.create(name=_name(), lanes=self.lanes, seen=now)
+                Worker.objects.create(name=_name(), slots=self.slots, seen=now)
             if not conditions.disk_is_low():
                 runs.recover()
                 imports.recover()
@@ -83,7 +83,7 @@ def wind_down() -> None:
 def run(concurrency: int | None) -> int:
     cores = os.cpu_count() or 1
     concurrency = concurrency or min(cores, MOST_DEFAULT_CORES) + SPARE_PROCESSES
-    Heartbeat.lanes = max(min(cores, concurrency - 1), 1)
+    Heartbeat.slots = max(min(cores, concurrency - 1), 1)
     app.steps["consumer"].add(Heartbeat)
     signals.worker_process_init.connect(_load_kernels)
     signals.setup_logging.connect(_keep_django_logging)

@@ -76,7 +76,7 @@ class PushedForm(_StreamForm):
         max_value=7 * 86_400,
         initial=10,
         label="Grace period, in seconds",
-        help_text="How long a batch cut by the clock waits for baskets after its end.",
+        help_text="How long a batch waits for baskets that are out of order. Later ones revise its windows.",
     )
     keep = forms.IntegerField(
         required=False,

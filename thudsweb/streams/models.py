@@ -1,4 +1,4 @@
-"""A stream, what it stores, and each run's place in it. Moments are seconds since 1970, in UTC."""
+"""A stream and what it stores. Moments are seconds since 1970, in UTC."""
 
 import secrets
 from typing import Any
@@ -37,6 +37,9 @@ class Stream(models.Model):
     opened = models.FloatField()
     busy_until = models.FloatField(default=0)  # when the baskets so far would have been sent, at `rate`
     last_arrival = models.FloatField(null=True)
+    latest = models.BigIntegerField(default=0)  # of the baskets' own times
+    delay = models.BigIntegerField(default=0)  # the age of the oldest basket in the last request, when it arrived
+    watermark = models.FloatField(default=0)  # as it stood before that request: see `pushed/watermark.py`
     kept_from = models.BigIntegerField(default=0)
     expired_time = models.BigIntegerField(default=0)  # the latest time of any basket that retention removed
     items = models.IntegerField(default=0)
@@ -80,14 +83,13 @@ class Item(models.Model):
 
 
 class Chunk(models.Model):
-    """The new baskets of one request, as arrays: see `chunks.py`. A chunk never changes."""
+    """The new baskets of one request, as arrays: see `pushed/chunks.py`. A chunk never changes."""
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="chunks", db_index=False)
     first = models.BigIntegerField()
     stop = models.BigIntegerField()
-    arrived = models.FloatField()
-    latest = models.BigIntegerField()  # of its baskets' own times
-    has_late = models.BooleanField()
+    earliest = models.BigIntegerField()  # of its baskets' own times
+    latest = models.BigIntegerField()
 
     times = models.BinaryField()
     orders = models.BinaryField()
@@ -98,7 +100,7 @@ class Chunk(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stream", "stop"], name="one_chunk_a_place")]
-        indexes = [models.Index(fields=["stream", "arrived", "first"])]
+        indexes = [models.Index(fields=["stream", "latest", "earliest", "first", "stop"], name="chunks_by_time")]
 
 
 class Receipt(models.Model):
@@ -107,23 +109,6 @@ class Receipt(models.Model):
     pk = models.CompositePrimaryKey("stream_id", "basket")
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="receipts", db_index=False, db_constraint=False)
     basket = models.TextField()
-
-
-class Tap(models.Model):
-    """A run's place in a stream. The run's batch 0 is batch `origin` on the stream's grid: see `cuts.py`."""
-
-    run_id = models.UUIDField(primary_key=True)
-    stream = models.ForeignKey(Stream, models.CASCADE, related_name="taps")
-    query = models.JSONField()
-    origin = models.BigIntegerField()
-    joined = models.BigIntegerField()  # the stream's head when the run started
-    windows = models.BigIntegerField(default=0)  # stored so far
-    worked = models.FloatField(default=0)  # when it last stored one; 0 once it is paused or over
-    missed = models.BigIntegerField(default=0)  # baskets that came after their batch had closed
-
-    @classmethod
-    def of(cls, run_id: UUID | str) -> "Tap":
-        return cls.objects.select_related("stream").get(pk=run_id)
 
 
 @receiver(pre_delete, sender=Stream)

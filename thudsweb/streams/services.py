@@ -11,7 +11,7 @@ from miner.simulate import BASKETS_A_DAY, SCENARIOS
 from thudsweb.datasets.models import Dataset
 from thudsweb.streams.forms import PushedForm, SimulatedForm
 from thudsweb.streams.models import Stream, new_token
-from thudsweb.streams.simulation import AWAKE_SECONDS
+from thudsweb.streams.simulated.simulation import AWAKE_SECONDS
 
 _DEMO_QUERY = Query(engine="thuds", k=10, batch="1d", window=4, min_items=2)
 _DEMO_DAYS = 12  # already sold when the demo opens, so that its charts have lines at once

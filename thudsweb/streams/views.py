@@ -13,10 +13,11 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from miner.simulate import SCENARIOS
 from thudsweb.access.auth import user_of
 from thudsweb.datasets import services as datasets
-from thudsweb.streams import payload, services
+from thudsweb.streams import services
 from thudsweb.streams.forms import PushedForm, SimulatedForm
 from thudsweb.streams.lookup import owned_stream
 from thudsweb.streams.models import Stream
+from thudsweb.streams.pushed import payload
 
 _EXAMPLE = '{"id": "A-1001", "items": [{"item": "Tea", "quantity": 2, "price": 3.5}, {"item": "Scone", "price": 2.2}]}'
 

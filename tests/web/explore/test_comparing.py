@@ -11,8 +11,7 @@ from tests import reference
 from tests.deployment import until
 from thudsweb.explore.engine_comparison import VARIANTS
 from thudsweb.runs import services
-from thudsweb.runs.models import Run
-from thudsweb.streams.models import Tap
+from thudsweb.runs.models import Run, StreamOffset
 from thudsweb.streams.services import create_demo
 
 
@@ -103,7 +102,7 @@ def test_runs_that_joined_a_stream_apart_are_lined_up(local_client, user, work_o
     dataset, query = create_demo(user)
     run = services.start(user, dataset, query)
     local_client.post(f"/runs/{run.pk}/engines/start", {"variant": "closure"})
-    Tap.objects.filter(pk=run.engine_runs.get().run_id).update(origin=F("origin") + 2)
+    StreamOffset.objects.filter(pk=run.engine_runs.get().run_id).update(origin=F("origin") + 2)
     until(lambda: work_off(most=1) or scoreboard(local_client, run)["runs"][1]["checked"], seconds=40)
     board = scoreboard(local_client, run)
     assert (board["agree"], board["live"]) == (True, True)

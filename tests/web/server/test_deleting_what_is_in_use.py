@@ -7,10 +7,9 @@ from miner.simulate import Shop
 from tests.deployment import until
 from thudsweb.datasets.models import Dataset
 from thudsweb.runs import api as runs_api
-from thudsweb.runs import services
+from thudsweb.runs import services, stream_api
 from thudsweb.runs.execution import runner, sources
 from thudsweb.runs.models import Run
-from thudsweb.streams import api as streams_api
 from thudsweb.streams.services import create_pushed, create_simulated
 
 
@@ -50,7 +49,7 @@ def test_starting_a_run(local_client, user, dataset, delete_after, on_stream):
 @pytest.mark.parametrize(("method", "path"), [("get", ""), ("post", "/token")])
 def test_using_a_stream(local_client, user, delete_after, method, path):
     stream = create_simulated(user)
-    delete_after(streams_api, "owned_stream")
+    delete_after(stream_api, "owned_stream")
     response = getattr(local_client, method)(f"/api/streams/{stream.dataset_id}{path}")
     assert (response.status_code, response.json()) == (404, {"detail": "This has just been deleted."})
 

@@ -11,9 +11,10 @@ from django.utils import timezone
 from miner.query import Query
 from tests.deployment import until
 from tests.windows import answers, library_answers
+from thudsweb.leases import LeaseLost
 from thudsweb.runs import services, windows
-from thudsweb.runs.execution import leases, miner_cache, slices, sources, tasks
-from thudsweb.runs.execution.leases import Lease, LeaseLost, Mined
+from thudsweb.runs.execution import miner_cache, runner, slices, sources, tasks
+from thudsweb.runs.execution.leases import Lease, Mined
 from thudsweb.runs.models import Range, Window, Worker
 from thudsweb.runs.state import describe
 from thudsweb.streams.services import create_demo
@@ -39,7 +40,7 @@ def shown(run):
 
 def claim(run):
     first = run.ranges.earliest("next")
-    return Lease.claim(first.pk, first.ticket)
+    return Lease(Range.claim(first.pk, first.token))
 
 
 def let_time_pass():
@@ -77,27 +78,28 @@ def test_a_worker_that_fell_silent_is_replaced_and_can_write_no_more(run, work_o
     assert shown(run) == []
     let_time_pass()
     with pytest.raises(LeaseLost):
-        silent.store([Mined(Window(run=run, index=0, size=2, summary=b"{}", body=b"{}"), 0, timezone.now())])
+        silent.store([Mined(Window(run=run, index=0, size=2, summary=b"{}", body=b"{}"), 0, timezone.now(), 1)])
     work_off()
     assert shown(run) == library_answers(ledger, **SETTINGS)
 
 
-def test_a_window_that_kills_every_worker_fails_its_run(run):
-    for _ in range(leases.MAX_ATTEMPTS):
+def test_a_window_that_kills_every_worker_fails_its_run(run, work_off):
+    for _ in range(runner.MAX_ATTEMPTS):
         assert claim(run)
         let_time_pass()
+    work_off()
     run.refresh_from_db()
     assert run.status == "failed"
     assert "died 5 times in a row on window 0" in run.error
 
 
 def test_a_later_range_shows_only_after_the_earlier_one(run, work_off, ledger):
-    Worker.objects.create(name="both", lanes=2, seen=timezone.now() + timedelta(hours=1))
+    Worker.objects.create(name="both", slots=2, seen=timezone.now() + timedelta(hours=1))
     earlier = claim(run)
     tasks.send(earlier.split(10))
     work_off()
     assert (run.windows.count(), shown(run)) == (8, [])
-    tasks.send(earlier.range, earlier.release(0))
+    tasks.send(earlier.range, earlier.range.release(0))
     work_off()
     assert shown(run) == library_answers(ledger, **SETTINGS)
     assert run.status == "done"

@@ -1,11 +1,20 @@
 import json
-import uuid
 from datetime import UTC, datetime
 
 import pytest
 
+from miner.data.amounts import amount
 from miner.query import Query
-from thudsweb.streams import batching, feed, intake, progress, services, simulation, status
+from thudsweb.datasets.models import Dataset
+from thudsweb.runs import services as runs
+from thudsweb.runs import windows
+from thudsweb.runs.models import StreamOffset
+from thudsweb.streams import services, status
+from thudsweb.streams.pushed import intake
+from thudsweb.streams.pushed import source as pushed_source
+from thudsweb.streams.reader import BatchReader, source_of
+from thudsweb.streams.simulated import simulation
+from thudsweb.streams.simulated import source as simulated_source
 
 
 class Clock:
@@ -24,13 +33,13 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in (batching, feed, intake, progress, services, simulation, status):
+    for module in (pushed_source, simulated_source, intake, services, simulation, status):
         monkeypatch.setattr(module, "time", clock)
     return clock
 
 
 class Stream:
-    """A stream made and used through the HTTP API, with runs' feeds opened directly."""
+    """A stream made and used through the HTTP API."""
 
     def __init__(self, client, **settings):
         self.client = client
@@ -53,11 +62,8 @@ class Stream:
         return self.client.get(self.path, parameters).json()
 
     def attach(self, **query):
-        from thudsweb.datasets.models import Dataset
-
-        run = uuid.uuid4()
-        feed.attach(run, Dataset.objects.get(pk=self.id), Query(**query))
-        return run
+        dataset = Dataset.objects.get(pk=self.id)
+        return runs.start(dataset.owner, dataset, Query(**query))
 
 
 @pytest.fixture
@@ -71,15 +77,29 @@ def simulated(local_client, clock):
 
 
 @pytest.fixture
-def contents():
-    """A run's closed batches, each as {order: {label: value}}."""
-    from miner.data.amounts import amount
+def source():
+    """A run's source, as the stream now is."""
+    return lambda run: source_of(simulation.advance(StreamOffset.objects.get(run=run).stream), run.query)
+
+
+@pytest.fixture
+def closed(source):
+    """What is kept of a run's closed batches, whether or not it has mined them."""
 
     def read(run, first=0):
-        reader, index = feed.Feed(run), first
-        while reader.batch(index):
-            index += 1
-        log, _, edges, _ = feed.retained(run, first, index)
+        now, origin = source(run), StreamOffset.objects.get(run=run).origin
+        origin = now.first_filled(now.oldest()) if origin is None else origin
+        return BatchReader(now, origin).read(first, now.closed() - origin)
+
+    return read
+
+
+@pytest.fixture
+def contents(closed):
+    """Those batches, each as {order: {label: value}}."""
+
+    def read(run, first=0):
+        log, _, edges, _ = closed(run, first)
         starts, items, values = log.baskets
         return [
             {
@@ -93,3 +113,15 @@ def contents():
         ]
 
     return read
+
+
+@pytest.fixture
+def mined(work_off):
+    """Gives the workers some turns, and then a run's windows."""
+
+    def mine(run, turns=8):
+        work_off(most=turns)
+        run.refresh_from_db()
+        return [json.loads(body) for page in windows.pages(run) for body in page]
+
+    return mine

@@ -3,8 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from thudsweb.streams import catalogue, feed, intake
+from thudsweb.runs import offsets, services, streaming
+from thudsweb.runs.execution import slices
 from thudsweb.streams.models import Chunk, Item, Receipt
+from thudsweb.streams.pushed import catalogue
 
 A, B = {"id": "a", "items": {"tea": 1.5}}, {"id": 7, "items": {"jam": 2}}
 
@@ -134,21 +136,22 @@ def test_a_fast_sender_is_told_how_long_to_wait(pushed, clock):
     assert stream.push(A)["accepted"] == 1
 
 
-def test_senders_wait_for_a_working_run_that_lags_but_not_for_a_paused_one(pushed, monkeypatch):
-    monkeypatch.setattr(intake, "MAX_BACKLOG", 50)
+def test_senders_wait_for_a_working_run_that_lags_but_not_for_a_paused_one(pushed, mined, monkeypatch):
+    monkeypatch.setattr(streaming, "MAX_BACKLOG", 50)
+    monkeypatch.setattr(slices, "MOST_SECONDS", 0)
     stream = pushed()
     run = stream.attach(batch=10, window=2)
     stream.push(numbered(0, 105))
-    feed.stored(run, 1)
+    assert len(mined(run, turns=1)) == 1
     assert [(each["lag"], each["lag_windows"]) for each in stream.state()["runs"]] == [(80, 8)]
     assert "80 baskets behind" in stream.send(A).json()["detail"]
-    feed.release(run)
+    services.pause(run)
     stream.push(A)
-    feed.stored(run, 2)
+    services.resume(run)
     assert stream.send(B).status_code == 429
-    feed.stored(run, 9)
+    assert len(mined(run, turns=20)) == 9
     stream.push(B)
-    assert feed.lags([run]) == {run: 0}
+    assert offsets.lags([run]) == {run.pk: 0}
 
 
 def test_a_push_takes_the_same_queries_whatever_its_size(pushed, django_assert_max_num_queries):

@@ -1,4 +1,4 @@
-"""Who may mine a range, and every write that its holder makes.
+"""Every write that the holder of a range's lease makes.
 
 A transaction locks the run before any of its ranges, so that workers and users never deadlock.
 """
@@ -7,39 +7,31 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import NamedTuple, Self
+from typing import NamedTuple
 from uuid import UUID
 
+import orjson
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Min, Q, QuerySet, Sum
+from django.db.models import F, Min, Q, Sum
 from django.utils import timezone
 
+from thudsweb.leases import TERM, LeaseLost
 from thudsweb.runs.execution import conditions
 from thudsweb.runs.live import events
 from thudsweb.runs.models import Range, Run, Window
-from thudsweb.streams import feed
+from thudsweb.runs.signals import windows_stored
 
 log = logging.getLogger(__name__)
 
-TERM = timedelta(seconds=8)
-MAX_ATTEMPTS = 5
-KILLED = (
-    "Workers died {} times in a row on window {}, most likely for lack of memory. "
-    "Lower max_memory_mb or k, or shorten the window, and run it again."
-)
-
-
-class LeaseLost(Exception):
-    """The run was paused, cancelled or deleted, or the range went to another worker."""
-
 
 class Mined(NamedTuple):
-    """A window that is ready to store."""
+    """A window that is ready to store, and the index of the next one that its range has to mine."""
 
     window: Window
     seconds: float
     begun: datetime
+    next: int
 
 
 class Lease:
@@ -47,143 +39,130 @@ class Lease:
         self.range = held
         self.run = held.run
 
-    @classmethod
-    def claim(cls, range_id: int, ticket: int) -> Self | None:
-        """Of all the messages with this ticket, the first gets the lease."""
-        offered = Range.objects.filter(pk=range_id, ticket=ticket, leased_until=None)
-        if not offered.update(ticket=ticket + 1, leased_until=timezone.now() + TERM, due=None):
-            return None
-        held = Range.objects.select_related("run__version").filter(pk=range_id, ticket=ticket + 1).first()
-        return cls(held) if held else None
-
-    @property
-    def _held(self) -> QuerySet[Range]:
-        return Range.objects.filter(pk=self.range.pk, ticket=self.range.ticket)
-
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[Run]:
+        """A transaction that fails unless the lease holds. It gives the run as it now is, locked."""
         with transaction.atomic():
-            run = lock(self.run.pk)
-            if run is None or not self._held.update(leased_until=(until := timezone.now() + TERM)):
+            if (run := lock(self.run.pk)) is None:
                 raise LeaseLost
-            self.range.leased_until = until
-            for name in ("status", "pace", "compiling", "first_window", "next_window"):
-                setattr(self.run, name, getattr(run, name))
-            yield
+            self.range.renew()
+            yield run
 
     def keep(self, compiling: bool) -> None:
         """Check that the lease holds, and renew it in good time. Mostly this only reads."""
-        pace = self._held.values_list("run__pace", flat=True).first()
-        if pace is None:
+        found = self.range.held.values_list("run__pace", "run__status", "run__compiling").first()
+        if found is None:
             raise LeaseLost
-        self.run.pace = pace
-        if (self.run.status, self.run.compiling) != (Run.Status.RUNNING, compiling):
-            with self._writing():
-                self._change(status=Run.Status.RUNNING, compiling=compiling)
+        self.run.pace = found[0]
+        if found[1:] != (Run.Status.RUNNING, compiling):
+            with self.writing() as run:
+                change(run, status=Run.Status.RUNNING, compiling=compiling)
         elif self.range.leased_until is None or self.range.leased_until - timezone.now() < TERM * 0.75:
-            with self._writing():
-                pass
+            self.range.renew()
 
     def store(self, mined: list[Mined]) -> None:
         """Commit a group of windows together with the progress that they make, so that each is stored once."""
-        reached = mined[-1].window.index + 1
-        with self._writing():
-            Window.objects.bulk_create([each.window for each in mined], batch_size=200)
+        reached, now = mined[-1].next if mined else self.range.next, timezone.now()
+        with self.writing() as run:
+            shown, values = run.next_window, {}
+            revised = [each.window.index for each in mined if each.window.index < shown]
+            if revised:
+                run.windows.filter(index__in=revised).delete()
+                run.revisions.filter(index__in=revised).update(mined_at=now)
+                values["revised_at"] = now
+            if mined:
+                Window.objects.bulk_create([each.window for each in mined], batch_size=200)
+                self.range.held.update(next=reached, begun_at=self.range.begun_at, attempts=0)
+                values["mined_at"] = mined[-1].begun + timedelta(seconds=mined[-1].seconds)
             if reached == self.range.stop:
-                self._held.delete()
-            else:
-                self._held.update(next=reached, begun_at=mined[-1].begun, attempts=0)
-            unmined = Range.objects.filter(run=self.run).aggregate(first=Min("next"))["first"]
-            self._change(
+                self.range.held.delete()
+            unmined = run.ranges.aggregate(first=Min("next"))["first"]
+            ready = (run.total_windows or 0) if unmined is None else unmined
+            first = max(ready - settings.THUDS_KEEP_WINDOWS, run.first_window) if run.is_endless else 0
+            if first > run.first_window:
+                forget(run, index__lt=first)
+            news = range(max(run.news_from, first), ready - (unmined is None and _ends_partial(run)))
+            change(
+                run,
                 status=Run.Status.DONE if unmined is None else Run.Status.RUNNING,
-                finished=timezone.now() if unmined is None else None,
+                finished=now if unmined is None else None,
                 compiling=False,
-                mined_at=mined[-1].begun + timedelta(seconds=mined[-1].seconds),
-                next_window=self.run.total_windows if unmined is None else unmined,
-                first_window=self._forget_old(reached),
-                mining_seconds=F("mining_seconds") + sum(each.seconds for each in mined),
+                first_window=first,
+                next_window=max(ready, shown),
+                news_from=max(run.news_from, news.stop),
+                mining_seconds=run.mining_seconds + sum(each.seconds for each in mined),
+                **values,
             )
-            if self.run.is_endless:
-                feed.stored(self.run.pk, reached)
-        self.range.next = reached
-        self.run.status, self.run.compiling = Run.Status.RUNNING, False
+            history = [index for index in range(max(shown, first), ready) if index not in news]
+            windows_stored.send(Run, run=run, news=list(news), history=history, revised=revised)
+        self.range.next, self.run.pace = reached, run.pace
         if unmined is None:
-            log.info("run %s: done, %d windows", self.run.pk, self.run.total_windows)
-
-    def _forget_old(self, reached: int) -> int:
-        first = max(reached - settings.THUDS_KEEP_WINDOWS, 0) if self.run.is_endless else 0
-        if first > self.run.first_window:
-            Window.objects.filter(run=self.run, index__lt=first).delete()
-        return max(first, self.run.first_window)
-
-    def _change(self, **values: object) -> None:
-        Run.objects.filter(pk=self.run.pk).change(**values)
-        events.announce(self.run.pk)
+            log.info("run %s: done, %d windows", run.pk, ready)
 
     def split(self, at: int) -> Range:
         """Give up the windows from `at` on, as a range for another worker."""
-        with self._writing():
-            self._held.update(stop=at)
+        with self.writing():
+            self.range.held.update(stop=at)
             rest = Range.objects.create(run=self.run, next=at, stop=self.range.stop)
         self.range.stop = at
         log.info("run %s: windows %d to %s go to another worker", self.run.pk, at, rest.stop)
         return rest
 
-    def release(self, wait: float) -> float:
-        """Give the range back, due after `wait` seconds, or at once if it was woken meanwhile. Return that delay."""
-        now = timezone.now()
-        if self._held.filter(due=None).update(leased_until=None, due=now + timedelta(seconds=wait), attempts=0):
-            return wait
-        if not self._held.update(leased_until=None):
-            raise LeaseLost
-        return 0
+    def halt(self) -> None:
+        """Take the status of the primary run, if that has stopped and this one has caught up with it."""
+        with self.writing() as run:
+            if run.primary and run.halted_at is not None and run.halted_at <= run.next_window:
+                if run.primary.status == Run.Status.PAUSED:
+                    pause(run)
+                else:
+                    end(run, run.primary.status, run.primary.error)
 
     def fail(self, reason: str) -> None:
-        with self._writing():
-            end(self.run, Run.Status.FAILED, reason)
+        with self.writing() as run:
+            end(run, Run.Status.FAILED, reason)
+
+
+def _ends_partial(run: Run) -> bool:
+    return orjson.loads(bytes(run.windows.values_list("summary", flat=True).latest("index")))["partial"]
 
 
 def lock(run_id: UUID) -> Run | None:
     return Run.objects.select_for_update(no_key=True).filter(pk=run_id).first()
 
 
-def revoke(run: Run) -> None:
-    """Void the run's leases and messages. Their holders notice within a tick, and stop their kernels."""
-    run.ranges.update(ticket=F("ticket") + 1, leased_until=None, due=None)
-    if run.is_endless:
-        feed.release(run.pk)
-
-
-def end(run: Run, status: Run.Status, error: str = "") -> None:
-    """Stop a locked run for good. It keeps the windows that readers have seen."""
-    revoke(run)
-    run.ranges.all().delete()
-    run.windows.filter(index__gte=run.next_window).delete()
-    Run.objects.filter(pk=run.pk).change(status=status, error=error, finished=timezone.now())
+def change(run: Run, **values: object) -> None:
+    """Update a locked run, and tell the pages that watch it."""
+    for name, value in (values := values | {"revision": run.revision + 1}).items():
+        setattr(run, name, value)
+    run.save(update_fields=values)
     events.announce(run.pk)
+
+
+def forget(run: Run, **indexes: int) -> None:
+    run.windows.filter(**indexes).delete()
+    run.revisions.filter(**indexes).delete()
+
+
+def pause(run: Run) -> None:
+    """Void a locked run's leases and messages. Their holders notice within a tick, and stop their kernels."""
+    run.ranges.update(token=F("token") + 1, leased_until=None, due=None)
+    change(run, status=Run.Status.PAUSED)
+
+
+def end(run: Run, status: str, error: str = "") -> None:
+    """Stop a locked run for good. It keeps the windows that readers have seen, up to any that is out of date."""
+    run.ranges.all().delete()
+    outdated = run.revisions.filter(mined_at=None)
+    if run.is_endless:
+        # A stream's windows could not be mined again by another run, so none is given up.
+        outdated.delete()
+    stop = outdated.aggregate(first=Min("index", default=run.next_window))["first"]
+    forget(run, index__gte=stop)
+    change(run, status=status, error=error, next_window=stop, finished=timezone.now())
     log.info("run %s: %s. %s", run.pk, status, error)
 
 
-def spare_lanes() -> int:
-    lanes = conditions.live_workers().aggregate(lanes=Sum("lanes"))["lanes"] or 1
+def spare_slots() -> int:
+    slots = conditions.live_workers().aggregate(slots=Sum("slots"))["slots"] or 1
     now = timezone.now()
-    return lanes - Range.objects.filter(Q(leased_until__gt=now) | Q(due__lte=now)).count()
-
-
-def reclaim_expired() -> None:
-    """Take back the ranges of dead workers. A window that kills worker after worker fails its run."""
-    expired = Range.objects.filter(leased_until__lt=timezone.now())
-    for range_id, run_id in expired.values_list("pk", "run_id"):
-        with transaction.atomic():
-            run, lost = lock(run_id), expired.select_for_update().filter(pk=range_id).first()
-            if run is None or lost is None:
-                continue
-            attempts = lost.attempts + 1
-            log.warning("run %s: its worker fell silent at window %d (attempt %d)", run_id, lost.next, attempts)
-            if attempts >= MAX_ATTEMPTS:
-                end(run, Run.Status.FAILED, KILLED.format(attempts, lost.next))
-            else:
-                overdue = timezone.now() - TERM
-                run.ranges.filter(pk=range_id).update(
-                    ticket=F("ticket") + 1, leased_until=None, due=overdue, attempts=attempts
-                )
+    return slots - Range.objects.filter(Q(leased_until__gt=now) | Q(due__lte=now)).count()

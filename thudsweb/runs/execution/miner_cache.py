@@ -4,24 +4,25 @@ import threading
 import time
 from uuid import UUID
 
-from thudsweb.runs.execution.sources import Source
+from thudsweb.runs.execution.sources import WindowSource
+from thudsweb.runs.models import Run
 
 MOST = 32
 IDLE_SECONDS = 30
 
 _lock = threading.Lock()
-_sources: dict[UUID, tuple[Source, float]] = {}
+_sources: dict[UUID, tuple[WindowSource, float]] = {}
 _tidying = False
 
 
-def take(run_id: UUID, position: int, most_behind: int) -> Source | None:
-    """The run's source, if it is at `position` or so little behind that catching up beats starting anew."""
+def take(run: Run) -> WindowSource | None:
+    """The run's source, unless its data has changed under it."""
     with _lock:
-        source, _ = _sources.pop(run_id, (None, 0))
-    return source if source and 0 <= position - source.position <= most_behind else None
+        source, _ = _sources.pop(run.pk, (None, 0))
+    return source if source and source.resume(run) else None
 
 
-def put(run_id: UUID, source: Source) -> None:
+def put(run_id: UUID, source: WindowSource) -> None:
     global _tidying
     with _lock:
         _sources[run_id] = (source, time.monotonic())
@@ -29,7 +30,7 @@ def put(run_id: UUID, source: Source) -> None:
             del _sources[next(iter(_sources))]
         if not _tidying:
             _tidying = True
-            threading.Thread(target=_tidy, name="shelf", daemon=True).start()
+            threading.Thread(target=_tidy, name="miner-cache", daemon=True).start()
 
 
 def _tidy() -> None:

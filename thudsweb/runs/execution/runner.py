@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
 
+from django.db import close_old_connections
 from django.utils import timezone
 
 from miner.errors import MinerError
-from thudsweb.runs.execution import conditions, leases
-from thudsweb.runs.execution.leases import Lease, LeaseLost
+from thudsweb.leases import LeaseLost
+from thudsweb.runs.execution import conditions, leases, revisions
+from thudsweb.runs.execution.leases import Lease
 from thudsweb.runs.execution.slices import Slice
 from thudsweb.runs.models import Range, Run
 
@@ -20,6 +22,11 @@ log = logging.getLogger(__name__)
 TICK = 0.1
 RETRY_SECONDS = 2.0
 LONGEST_COUNTDOWN = 15.0
+MAX_ATTEMPTS = 5
+KILLED = (
+    "Workers died {} times in a row on window {}, most likely for lack of memory. "
+    "Lower max_memory_mb or k, or shorten the window, and run it again."
+)
 
 Send = Callable[[Range, float], None]
 
@@ -28,12 +35,15 @@ stopping = Event()
 _threads = ThreadPoolExecutor(256, "mining")
 
 
-def advance(range_id: int, ticket: int, send: Send) -> None:
+def advance(range_id: int, token: int, send: Send) -> None:
     """`send` enqueues a range after a delay."""
-    with suppress(LeaseLost), conditions.outage_tolerated(f"range {range_id}"):
-        if (lease := Lease.claim(range_id, ticket)) is None:
+    with suppress(LeaseLost, Run.DoesNotExist), conditions.outage_tolerated(f"range {range_id}"):
+        if (held := Range.claim(range_id, token)) is None:
             return
-        delay = RETRY_SECONDS
+        lease, delay = Lease(held), RETRY_SECONDS
+        if held.attempts >= MAX_ATTEMPTS:
+            lease.fail(KILLED.format(held.attempts, held.next))
+            return
         try:
             with conditions.outage_tolerated(f"run {lease.run.pk}"):
                 if not (conditions.disk_is_low() or _must_stand_back(lease)):
@@ -46,7 +56,7 @@ def advance(range_id: int, ticket: int, send: Send) -> None:
             lease.fail(_explain(error, lease))
             return
         if lease.range.next != lease.range.stop:
-            send(lease.range, lease.release(min(delay, LONGEST_COUNTDOWN)))
+            send(lease.range, held.release(min(delay, LONGEST_COUNTDOWN)))
             return
         for parked in lease.run.ranges.filter(leased_until=None, due__gt=timezone.now()):
             send(parked, 0)
@@ -63,10 +73,28 @@ def _explain(error: Exception, lease: Lease) -> str:
 
 def _must_stand_back(lease: Lease) -> bool:
     """A run's later ranges use only workers that nothing else wants, and wait while the run is paced."""
-    return lease.range.next > lease.run.next_window and (lease.run.pace > 0 or leases.spare_lanes() < 0)
+    return lease.range.next > lease.run.next_window and (lease.run.pace > 0 or leases.spare_slots() < 0)
+
+
+def _catch_up(lease: Lease) -> None:
+    close_old_connections()
+    try:
+        revisions.catch_up(lease)
+    finally:
+        close_old_connections()
 
 
 def _supervise(lease: Lease, send: Send) -> float:
+    catching_up = _threads.submit(_catch_up, lease)
+    while not wait([catching_up], TICK).done:
+        lease.keep(lease.run.compiling)
+    catching_up.result()
+    if lease.range.next == lease.range.stop:
+        lease.store([])
+        return 0
+    if lease.run.halted_at is not None and lease.run.halted_at <= lease.range.next:
+        lease.halt()
+        return RETRY_SECONDS
     log.debug("run %s: a slice starts at window %d", lease.run.pk, lease.range.next)
     work = Slice(lease.range)
     mining = _threads.submit(work.mine)
@@ -75,11 +103,11 @@ def _supervise(lease: Lease, send: Send) -> float:
             finished = bool(wait([mining], TICK).done)
             if mined := [work.mined.popleft() for _ in range(len(work.mined))]:
                 lease.store(mined)
-            elif not finished or lease.run.status == Run.Status.QUEUED or lease.run.compiling:
+            else:
                 lease.keep(work.compiling)
             if finished or lease.range.next == lease.range.stop:
                 return mining.result()
-            if work.middle() and leases.spare_lanes() > 0:
+            if work.middle() and leases.spare_slots() > 0:
                 with work.lock:
                     if middle := work.middle():
                         send(lease.split(middle), 0)

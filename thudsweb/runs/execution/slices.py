@@ -14,7 +14,7 @@ from miner.output.figures import TOP_ROWS, summarize
 from miner.results.window import WindowResult
 from thudsweb.runs.execution import compiler, miner_cache
 from thudsweb.runs.execution.leases import Mined
-from thudsweb.runs.execution.sources import Source, open_source
+from thudsweb.runs.execution.sources import WindowSource, open_source
 from thudsweb.runs.models import Range, Window
 
 SECONDS = 1.0
@@ -35,8 +35,12 @@ class Slice:
         self.compiling = not compiler.is_compiled(self.run.query.engine)
         self.position = held.next
         self.seconds_a_window = 0.0
-        self._source: Source | None = None
-        self.lock = Lock()  # held to move `position` or `range.stop`, and to cancel or shelve the source
+        self._halt = self.run.halted_at
+        # Windows that readers have seen, here or in the primary run, are not paced.
+        self._paced_from = max(self.run.next_window, self.run.primary.next_window if self.run.primary else 0)
+        self._outdated = self.run.revisions.filter(mined_at=None).order_by("index").values_list("index", flat=True)
+        self._source: WindowSource | None = None
+        self.lock = Lock()  # held to move `position` or `range.stop`, and to cancel or cache the source
         self._stopped = Event()
 
     def mine(self) -> float:
@@ -47,15 +51,14 @@ class Slice:
             self.compiling = False
             if (wait := self._paced_wait()) > SHORT_WAIT:
                 return wait
-            most_behind = 1 + self.run.query.window // 4
-            source = miner_cache.take(self.run.pk, self.position, most_behind) or open_source(self.run, self.position)
-            self._source = source
-            wait = self._mine_from(source)
+            first, outdated = self.position, list(self._outdated)
+            self._source = miner_cache.take(self.run)
+            wait = self._mine(deque(index for index in outdated if index > first))
             with self.lock:
-                self._source = None
-                if self.position != self.range.stop and not self._stopped.is_set():
+                source, self._source = self._source, None
+                if source and self.position != self.range.stop and not self._stopped.is_set():
                     miner_cache.put(self.run.pk, source)
-            return wait
+            return 0 if outdated and outdated[0] < first else wait
         finally:
             close_old_connections()
 
@@ -70,14 +73,22 @@ class Slice:
         """Where to cut what is left, if it is long enough to repay a second worker's filling of its window."""
         left = (self.range.stop or 0) - self.position
         worth_it = left >= 4 and left * self.seconds_a_window > SECONDS and not self.run.pace
-        return self.position + left // 2 if worth_it else None
+        return self.position + left // 2 if worth_it and not self._is_revising and self._halt is None else None
 
-    def _mine_from(self, source: Source) -> float:
-        first, started = self.position, time.monotonic()
+    @property
+    def _is_revising(self) -> bool:
+        return self.position < self.run.next_window
+
+    def _mine(self, outdated: deque[int]) -> float:
+        count, shown, started = 0, self.run.next_window, time.monotonic()
         deadline = started
-        while self.position != self.range.stop and (self.position == first or time.monotonic() < deadline):
+        while self.position not in (self.range.stop, self._halt):
+            # Revisions are followed by at least one new window, or a late till could keep those waiting for good.
+            if count and self.position != shown and time.monotonic() > deadline:
+                break
             if (wait := self._paced_wait()) > SHORT_WAIT:
                 return wait
+            source = self._source_near()
             if self._stopped.wait(wait):
                 raise Cancelled
             begun = timezone.now()
@@ -86,20 +97,30 @@ class Slice:
                 return result
             if result.window < self.position:
                 continue
-            self.mined.append(Mined(self._row(result), result.seconds, begun))
-            self.range.begun_at = begun
-            if self.position == first:
+            if not self._is_revising:
+                self.range.begun_at = begun
+            if not count:
                 deadline += min(max(SECONDS, (time.monotonic() - started) * FILL_FACTOR), MOST_SECONDS)
+            row, count = self._row(result), count + 1
             with self.lock:
-                self.position += 1
-            self.seconds_a_window = (time.monotonic() - started) / (self.position - first)
+                self.position = outdated.popleft() if outdated else max(self.position + 1, shown)
+            self.mined.append(Mined(row, result.seconds, begun, self.position))
+            self.seconds_a_window = (time.monotonic() - started) / count
         return self._paced_wait()
+
+    def _source_near(self) -> WindowSource:
+        """A source at `position`, or so little behind that catching up beats filling a new window."""
+        if not (self._source and 0 <= self.position - self._source.position <= 1 + self.run.query.window // 4):
+            source = open_source(self.run, self.position)
+            with self.lock:
+                self._source = source
+        return self._source
 
     def _row(self, result: WindowResult) -> Window:
         body, summary = result.to_json(), to_json(summarize(result.outline(TOP_ROWS)) | {"digest": result.digest()})
         return Window(run=self.run, index=result.window, size=len(body), summary=summary, body=body)
 
     def _paced_wait(self) -> float:
-        if not self.run.pace or self.range.begun_at is None:
+        if not self.run.pace or self.range.begun_at is None or self.position < self._paced_from:
             return 0
         return max((self.range.begun_at + timedelta(seconds=self.run.pace) - timezone.now()).total_seconds(), 0)

@@ -1,31 +1,28 @@
-"""The queue's side of runs. A message names a range and its ticket; all else is in the database."""
+"""The queue's side of runs. A message names a range and its token; all else is in the database."""
 
-from datetime import timedelta
 from functools import partial
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
-from django.dispatch import receiver
+from django.db.models import F, Q
 from django.utils import timezone
 
 from thudsweb.celery import app, enqueue
 from thudsweb.runs.execution import leases, runner
 from thudsweb.runs.models import Range, Run
-from thudsweb.streams import feed
-
-# A range that is this long overdue may have lost its message. A second message does no harm.
-PATIENCE = timedelta(seconds=3)
 
 
 @app.task
-def advance(range_id: int, ticket: int) -> None:
-    runner.advance(range_id, ticket, send)
+def advance(range_id: int, token: int) -> None:
+    runner.advance(range_id, token, send)
 
 
 def send(work: Range, delay: float = 0) -> None:
-    enqueue(advance, work.pk, work.ticket, countdown=delay)
+    enqueue(advance, work.pk, work.token, countdown=delay)
+
+
+def enqueue_rest(run: Run) -> None:
+    transaction.on_commit(partial(send, Range.objects.create(run=run, next=run.next_window, stop=run.total_windows)))
 
 
 def wake(run_id: UUID) -> None:
@@ -38,17 +35,19 @@ def wake(run_id: UUID) -> None:
                 transaction.on_commit(partial(send, idle))
 
 
-@receiver(feed.batch_closed)
-def _wake_streamed(run_ids: list[UUID], **_: Any) -> None:
-    for run_id in run_ids:
-        wake(run_id)
+@transaction.atomic
+def follow(run_id: UUID) -> None:
+    """Reopen a finished run that follows a dataset with newer data. An unfinished one finds that in its next slice."""
+    run = leases.lock(run_id)
+    if run and run.status == Run.Status.DONE and run.follow and run.has_newer_data:
+        leases.change(run, status=Run.Status.QUEUED, finished=None)
+        enqueue_rest(run)
 
 
 def recover() -> None:
-    """Enqueue again every range whose worker or message was lost."""
-    leases.reclaim_expired()
-    now = timezone.now()
-    overdue = Range.objects.filter(leased_until=None, due__lt=now - PATIENCE)
-    for work in overdue:
-        if overdue.filter(pk=work.pk).update(due=now):
-            send(work)
+    """Enqueue every range whose worker or message was lost, and every run whose dataset has moved on."""
+    for work in Range.lost():
+        send(work)
+    behind = Run.objects.filter(follow=True, status=Run.Status.DONE).exclude(version=F("dataset__current"))
+    for run_id in behind.values_list("pk", flat=True):
+        follow(run_id)

@@ -96,11 +96,11 @@ class Relay:
 
     @database_sync_to_async
     def _update(self) -> Update:
-        run = Run.objects.filter(pk=self._run_id).first()
+        run = Run.objects.select_related("dataset").filter(pk=self._run_id).first()
         if run is None:
             return Update(None)
-        window = self._latest.window
-        if self._latest.run is None or self._latest.run.next_window != run.next_window:
+        known, _, window = self._latest
+        if known is None or (known.next_window, known.revised_at) != (run.next_window, run.revised_at):
             newest = run.shown().filter(index=run.next_window - 1, size__lte=LARGEST_WINDOW)
             body = newest.values_list("body", flat=True).first()
             window = "" if body is None else f'{{"type":"window","window":{bytes(body).decode()}}}'

@@ -12,7 +12,6 @@ from miner.data.catalog import fold
 from miner.errors import QueryError
 from miner.simulate import Event
 from thudsweb.streams.models import ShopEvent, Stream
-from thudsweb.streams.signals import wake
 
 if TYPE_CHECKING:
     from miner.simulate import Shop
@@ -48,7 +47,7 @@ def asleep(stream: Stream) -> bool:
 
 def advance(stream: Stream) -> Stream:
     """The stream as it is now. One that stands still costs no write."""
-    if not _due(stream, time.time()):
+    if not (stream.simulated and _due(stream, time.time())):
         return stream
     with transaction.atomic():
         return _advance_locked(stream)
@@ -74,7 +73,6 @@ def steer(stream: Stream, paused: bool | None = None, rate: int | None = None) -
     stream, now = _advance_locked(stream), time.time()
     if stream.paused or asleep(stream):
         stream.clock = now
-        wake(stream.taps.values_list("pk", flat=True))
     if stream.awake_until is not None:
         stream.awake_until = now + AWAKE_SECONDS
     stream.paused = stream.paused if paused is None else paused
@@ -83,11 +81,12 @@ def steer(stream: Stream, paused: bool | None = None, rate: int | None = None) -
     return stream
 
 
-def watched(dataset_id: UUID) -> None:
-    """Keep a stream awake, if it is one that sleeps when nobody watches."""
+def watched(dataset_id: UUID) -> bool:
+    """Keep a stream awake, if it is one that sleeps when nobody watches. Return whether it was asleep."""
     soon = time.time() + AWAKE_SECONDS * 0.75
     if stream := Stream.objects.filter(dataset=dataset_id, awake_until__lt=soon, paused=False).first():
         steer(stream)
+    return stream is not None and asleep(stream)
 
 
 @transaction.atomic
@@ -102,3 +101,10 @@ def trigger(stream: Stream, kind: str, bundle: str | None, seconds: int) -> Shop
         raise QueryError("bundle", f"{bundle!r} is not one of {', '.join(names)}")
     stream = steer(stream)
     return stream.events.create(kind=kind, bundle=number, first=stream.head, stop=stream.head + seconds * stream.rate)
+
+
+def describe_event(stream: Stream, event: Event) -> dict[str, Any]:
+    bundle = shop(stream).bundles[event.bundle]
+    items = [shop(stream).catalog.labels[item] for item in bundle.items]
+    label = f"Promotion: {bundle.name}" if event.kind == "promotion" else f"Out of stock: {items[0]}"
+    return {"kind": event.kind, "bundle": bundle.name, "label": label, "items": items}

@@ -52,7 +52,7 @@ _decode_basket = msgspec.json.Decoder(Basket, float_hook=str).decode
 
 
 @dataclass
-class Delivery:
+class Push:
     """The first three lists have an entry for each basket, the next three for each line."""
 
     ids: list[str] = field(default_factory=list)  # empty where the till gave none
@@ -68,31 +68,31 @@ class TooLarge(InputError):
     """The request is past a stated limit, and should be sent in parts."""
 
 
-def parse(body: bytes, scale: int, zone: ZoneInfo, now: float) -> Delivery:
+def parse(body: bytes, scale: int, zone: ZoneInfo, now: float) -> Push:
     """Read one basket, an array of them, `{"baskets": [...]}`, or JSON Lines."""
     baskets = _split(body.removeprefix(codecs.BOM_UTF8).strip())
     if not baskets:
         raise InputError('The request holds no baskets. Send, for example, {"id": "1", "items": {"tea": 3.5}}.')
     if len(baskets) > MAX_BASKETS:
         raise TooLarge(f"The request holds {len(baskets):,} baskets, and the limit is {MAX_BASKETS:,}.")
-    delivery = Delivery()
+    push = Push()
     # Most lines repeat a quantity and price that the request has already shown.
     worth = lru_cache(maxsize=None, typed=True)(partial(_worth, scale))
     with localcontext(_EXACT):
         for number, text in enumerate(baskets, 1):
             try:
                 basket = _decode_basket(text)
-                delivery.ids.append("" if basket.id is None else _text(str(basket.id).strip(), "its id"))
-                delivery.times.append(None if basket.time is None else _seconds(basket.time, zone, now))
-                _add_lines(delivery, basket, worth)
+                push.ids.append("" if basket.id is None else _text(str(basket.id).strip(), "its id"))
+                push.times.append(None if basket.time is None else _seconds(basket.time, zone, now))
+                _add_lines(push, basket, worth)
             except (ValueError, RecursionError, msgspec.DecodeError) as error:
                 raise InputError(f"Basket {number}: {error}. Nothing was stored.") from None
-            if len(delivery.labels) > MAX_REQUEST_LINES:
+            if len(push.labels) > MAX_REQUEST_LINES:
                 raise TooLarge(f"The request holds over {MAX_REQUEST_LINES:,} lines.")
-    for label in dict.fromkeys(delivery.labels):
+    for label in dict.fromkeys(push.labels):
         if not (label.isprintable() and 0 < len(label.strip()) <= 200):
-            _check_label(label, delivery)
-    return delivery
+            _check_label(label, push)
+    return push
 
 
 def _split(body: bytes) -> list[msgspec.Raw]:
@@ -108,7 +108,7 @@ def _split(body: bytes) -> list[msgspec.Raw]:
         raise InputError(f"Line {line} is not JSON or JSON Lines: {error}. Nothing was stored.") from None
 
 
-def _add_lines(delivery: Delivery, basket: Basket, worth: Callable[..., Worth]) -> None:
+def _add_lines(push: Push, basket: Basket, worth: Callable[..., Worth]) -> None:
     items = basket.items
     if not 1 <= len(items) <= MAX_LINES:
         raise ValueError(f"it must have 1 to {MAX_LINES:,} items, not {len(items):,}")
@@ -124,11 +124,11 @@ def _add_lines(delivery: Delivery, basket: Basket, worth: Callable[..., Worth]) 
         except OverflowError as error:
             raise ValueError(f"{line.item!r} {error}") from None
         if rounded:
-            delivery.rounded.append(len(delivery.sizes))
-        delivery.labels.append(str(line.item))
-        delivery.revenue.append(revenue)
-        delivery.units.append(units)
-    delivery.sizes.append(len(items))
+            push.rounded.append(len(push.sizes))
+        push.labels.append(str(line.item))
+        push.revenue.append(revenue)
+        push.units.append(units)
+    push.sizes.append(len(items))
 
 
 def _worth(scale: int, quantity: Number, price: Number, value: Number) -> Worth:
@@ -143,11 +143,11 @@ def _worth(scale: int, quantity: Number, price: Number, value: Number) -> Worth:
     return revenue, units, revenue != money or units != count
 
 
-def _check_label(label: str, delivery: Delivery) -> None:
+def _check_label(label: str, push: Push) -> None:
     try:
         _text(" ".join(label.split()), "an item's label")
     except ValueError as error:
-        number = bisect(list(accumulate(delivery.sizes)), delivery.labels.index(label)) + 1
+        number = bisect(list(accumulate(push.sizes)), push.labels.index(label)) + 1
         raise InputError(f"Basket {number}: {error}. Nothing was stored.") from None
 
 

@@ -4,32 +4,30 @@ from itertools import compress
 
 import numpy as np
 from django.db.models import QuerySet
-from numpy.typing import NDArray
 
 from miner.data.baskets import Baskets, Int32s, Int64s, offsets
 from miner.data.catalog import Catalog
 from miner.data.ledger import Ledger, Measure
 from thudsweb.streams.models import Chunk, Stream
-from thudsweb.streams.payload import UNITS_SCALE, Delivery
+from thudsweb.streams.pushed.payload import UNITS_SCALE, Push
 
 
-def pack(stream: Stream, delivery: Delivery, new: list[bool], items: Int32s, times: Int64s) -> Chunk:
-    """The `new` baskets of a delivery, placed at the stream's head. `items` and `times` cover those baskets only."""
-    lines = np.repeat(new, delivery.sizes)
-    owners = np.repeat(np.arange(len(times)), np.array(delivery.sizes)[new])
+def pack(stream: Stream, push: Push, new: list[bool], items: Int32s, times: Int64s) -> Chunk:
+    """The `new` baskets of a push, placed at the stream's head. `items` and `times` cover those baskets only."""
+    lines = np.repeat(new, push.sizes)
+    owners = np.repeat(np.arange(len(times)), np.array(push.sizes)[new])
     revenue, units = (
         Baskets.from_lines(len(times), owners, items, np.array(values, np.int64)[lines])
-        for values in (delivery.revenue, delivery.units)
+        for values in (push.revenue, push.units)
     )
     return Chunk(
         stream=stream,
         first=stream.head,
         stop=stream.head + len(times),
-        arrived=stream.clock,
+        earliest=int(times.min()),
         latest=int(times.max()),
-        has_late=bool(late(stream, times).any()),
         times=times.astype("<i8").tobytes(),
-        orders="".join(f"{order}\n" for order in compress(delivery.ids, new)).encode(),
+        orders="".join(f"{order}\n" for order in compress(push.ids, new)).encode(),
         sizes=np.diff(revenue.starts).astype("<i4").tobytes(),
         items=revenue.items.astype("<i4").tobytes(),
         revenue=revenue.values.astype("<i8").tobytes(),
@@ -37,22 +35,20 @@ def pack(stream: Stream, delivery: Delivery, new: list[bool], items: Int32s, tim
     )
 
 
-def late(stream: Stream, times: Int64s) -> NDArray[np.bool_]:
-    """Which baskets of these times, arriving now, are past the grace period."""
-    return times < int(stream.clock) - stream.grace
+def sorted_times(chunks: QuerySet[Chunk]) -> Int64s:
+    return np.sort(np.frombuffer(b"".join(chunks.values_list("times", flat=True)), "<i8"))
 
 
-class Stored:
+class Columns:
     """Some chunks, read into one set of arrays."""
 
     def __init__(self, chunks: QuerySet[Chunk]) -> None:
-        names = ("first", "stop", "arrived", "times", "orders", "sizes", "items", "revenue", "units")
+        names = ("first", "stop", "times", "orders", "sizes", "items", "revenue", "units")
         rows = sorted(chunks.values_list(*names))
-        firsts, stops, arrivals, *arrays = zip(*rows, strict=True) if rows else [()] * len(names)
+        firsts, stops, *arrays = zip(*rows, strict=True) if rows else [()] * len(names)
         times, orders, sizes, items, revenue, units = (b"".join(column) for column in arrays)
         counts = np.array(stops, np.int64) - np.array(firsts, np.int64)
         self.positions = np.repeat(np.array(firsts, np.int64) - offsets(counts)[:-1], counts) + np.arange(counts.sum())
-        self.arrivals = np.repeat(np.array(arrivals, np.float64), counts)
         self.times = np.frombuffer(times, "<i8")
         self._orders = np.array(orders.split(b"\n")[:-1], "S")
         self._sizes, self._items = np.frombuffer(sizes, "<i4"), np.frombuffer(items, "<i4")

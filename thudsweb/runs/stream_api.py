@@ -12,10 +12,13 @@ from pydantic import ConfigDict
 from miner.errors import InputError
 from miner.simulate import SCENARIOS, Event
 from thudsweb.access.auth import user_of
-from thudsweb.streams import intake, payload, services, simulation, status
+from thudsweb.runs import offsets, streaming
+from thudsweb.streams import services
 from thudsweb.streams.forms import MAX_RATE
 from thudsweb.streams.lookup import owned_stream, writable_stream
 from thudsweb.streams.models import Stream
+from thudsweb.streams.pushed import intake, payload
+from thudsweb.streams.simulated import simulation
 
 router = Router(tags=["streams"])
 
@@ -57,7 +60,7 @@ def create(request: HttpRequest, wanted: Settings) -> Status:
     """Make a simulated or a pushed stream. Start runs on it with its id as `dataset`."""
     make = services.create_simulated if wanted.kind == "simulated" else services.create_pushed
     return Status(
-        201, status.describe(make(user_of(request), **wanted.model_dump(exclude={"kind"}, exclude_none=True)))
+        201, streaming.describe(make(user_of(request), **wanted.model_dump(exclude={"kind"}, exclude_none=True)))
     )
 
 
@@ -66,17 +69,20 @@ def show(request: HttpRequest, dataset_id: UUID, run: UUID | None = None) -> dic
     """The stream's counts and each run's lag; with `run`, also its `marks`. Asking counts as watching."""
     stream = owned_stream(request, dataset_id)
     if stream.simulated:
-        simulation.watched(dataset_id)
+        streaming.watched(dataset_id)
         stream.refresh_from_db()
         stream = simulation.advance(stream)
-    marks = status.marks(run) if run and stream.taps.filter(pk=run).exists() else []
-    return status.describe(stream) | {"marks": marks}
+    asked = stream.dataset.runs.filter(pk=run).first() if run else None
+    marks = offsets.marks(asked) if asked else []
+    return streaming.describe(stream) | {"marks": marks}
 
 
 @router.patch("/{uuid:dataset_id}")
 def steer(request: HttpRequest, dataset_id: UUID, steering: Steering) -> dict[str, Any]:
     """Pause or resume a simulated stream, or change its rate."""
-    return status.describe(simulation.steer(_simulated(request, dataset_id), steering.paused, steering.rate))
+    stream = simulation.steer(_simulated(request, dataset_id), steering.paused, steering.rate)
+    streaming.wake(dataset_id)
+    return streaming.describe(stream)
 
 
 @router.post("/{uuid:dataset_id}/events", response={201: dict[str, Any]})
@@ -84,8 +90,9 @@ def trigger(request: HttpRequest, dataset_id: UUID, wanted: Trigger) -> Status:
     """Start a promotion or a stock-out in a simulated stream."""
     stream = _simulated(request, dataset_id)
     row = simulation.trigger(stream, wanted.kind, wanted.bundle, wanted.seconds)
+    streaming.wake(dataset_id)
     event = Event(row.kind, row.bundle, row.first, row.stop)
-    return Status(201, status.describe_event(stream, event) | {"first": event.first, "stop": event.stop})
+    return Status(201, simulation.describe_event(stream, event) | {"first": event.first, "stop": event.stop})
 
 
 @router.post("/{uuid:dataset_id}/token")
@@ -111,7 +118,7 @@ def push(request: HttpRequest, dataset_id: UUID) -> JsonResponse:
         stream = writable_stream(request, dataset_id)
         if stream.simulated:
             raise InputError("This stream is simulated, and takes no baskets.")
-        return JsonResponse(intake.push(stream, request.body)._asdict())
+        return JsonResponse(streaming.push(stream, request.body)._asdict())
     except Stream.DoesNotExist:
         return _refusal(401, "No stream has this id and token.", {"WWW-Authenticate": "Bearer"})
     except intake.TooFast as error:

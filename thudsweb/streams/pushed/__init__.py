@@ -1,0 +1,1 @@
+"""Streams whose baskets are sent by tills, and stored."""

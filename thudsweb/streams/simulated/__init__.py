@@ -1,0 +1,1 @@
+"""Streams whose baskets are made from a seed whenever they are read."""
