@@ -2,33 +2,18 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import NamedTuple
 
 import numpy as np
 
 from miner.analysis.affinity import Affinity, Bundles
 from miner.analysis.association import Beam
-from miner.data.baskets import Baskets
+from miner.analysis.suggest import non_products
+from miner.data.baskets import Baskets, Int32s
 from miner.data.catalog import Catalog, fold
 from miner.errors import QueryError
+from miner.results.offers import Offer, Offers
 
 DEFAULT_OFFERS, MAX_OFFERS = 5, 100
-
-
-class Offer(NamedTuple):
-    """The rates are shares of the item's baskets. `excess` is what the offer earns in them beyond chance."""
-
-    item: str
-    item_name: str
-    rank: int
-    offer: str
-    offer_name: str
-    baskets: int
-    item_baskets: int
-    attach_rate: float
-    expected_rate: float
-    excess: float
-    confirmed: bool
 
 
 def find_offers(
@@ -38,15 +23,16 @@ def find_offers(
     k: int = DEFAULT_OFFERS,
     items: Iterable[str] = (),
     without: Iterable[str] = (),
-) -> list[Offer]:
+) -> Offers:
     """At most k offers for each of `items`, or for every item, bestsellers first. Confirmed offers lead.
 
-    `without` are never offered, and get offers only if they are among `items`.
+    `without`, and fees such as postage, are never offered, and get offers only if they are among `items`.
     """
     if not isinstance(k, int) or not 1 <= k <= MAX_OFFERS:
         raise QueryError("k", f"must be a whole number from 1 to {MAX_OFFERS}, not {k!r}")
     affinity = Affinity(baskets, catalog.ranks())
-    allowed = ~np.isin(affinity.catalog_items, [item for label in without for item in catalog.match(label)])
+    excluded = [item for label in (*without, *non_products(catalog)) for item in catalog.match(label)]
+    allowed = ~np.isin(affinity.catalog_items, excluded)
     wanted = affinity.numbers[list(dict.fromkeys(item for label in items for item in _matches(catalog, label)))]
     asked = wanted[wanted >= 0] if len(wanted) else np.flatnonzero(allowed)[::-1].astype(np.int32)
 
@@ -60,14 +46,14 @@ def find_offers(
     order = order[scores.baskets[order] > scores.expected[order]]
     ranks = np.arange(len(order)) - np.searchsorted(parents[order], parents[order]) + 1
 
-    def texts(numbers: np.ndarray) -> tuple[list[str], list[str]]:
+    def texts(numbers: Int32s) -> tuple[list[str], list[str]]:
         listed = affinity.catalog_items[numbers[order]].tolist()
         return [catalog.labels[item] for item in listed], [catalog.name(item) for item in listed]
 
     together, alone = scores.baskets[order], affinity.counts[sources[order]]
     rates = (together / alone).round(4), (scores.expected[order] / alone).round(4)
     figures = together, alone, *rates, excess[order].round(max(scale, 2)), scores.confirmed[order]
-    return list(map(Offer, *texts(sources), ranks.tolist(), *texts(offers), *(each.tolist() for each in figures)))
+    return Offers(map(Offer, *texts(sources), ranks.tolist(), *texts(offers), *(each.tolist() for each in figures)))
 
 
 def _matches(catalog: Catalog, label: str) -> list[int]:

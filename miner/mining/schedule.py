@@ -53,6 +53,11 @@ class Schedule:
             return Batch(baskets, partial=partial)
         return Batch(baskets, moment(self.log.times[first]), moment(self.log.times[stop - 1]), partial)
 
+    @property
+    def last_full(self) -> int:
+        """The last window, or the one before if the data ends before the last does."""
+        return max(self.windows - 1 - self._last_is_short, 0)
+
     def basket_range(self, window: int) -> tuple[int, int]:
         """The first basket of a window, and the one after its last."""
         return int(self.cuts[window]), int(self.cuts[window + self.window])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from miner.data.amounts import EVERY_DIGIT
@@ -46,6 +47,12 @@ def csv_lines(windows: Iterable[Mapping[str, Any]], query: Query | None = None) 
     yield header(query)
     for window in windows:
         yield window_lines(window, query)
+
+
+def table_lines(headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> Iterator[str]:
+    """Any other table, such as the offers."""
+    for row in chain([headings], rows):
+        yield ",".join(map(_cell, row)) + "\r\n"
 
 
 def _cell(value: Any) -> str:

@@ -94,14 +94,18 @@ def window_lines(result: "WindowResult") -> list[str]:
 
 
 def window_html(result: "WindowResult") -> str:
-    headings, *cells = _table(result, NOTEBOOK_ROWS)
-    rows = [_html_row("td", each) for each in cells]
-    table = f"<table><thead>{_html_row('th', headings)}</thead><tbody>{''.join(rows)}</tbody></table>" if rows else ""
     more = f"The first {NOTEBOOK_ROWS} of {len(result.rows):,} rows. " if len(result.rows) > NOTEBOOK_ROWS else ""
+    return html_table(title(result), _table(result, NOTEBOOK_ROWS), more + remark(result))
+
+
+def html_table(caption: str, cells: Sequence[tuple[str, ...]], footer: str = "") -> str:
+    """For a notebook. The first of `cells` are the headings."""
+    rows = "".join(_html_row("td", each) for each in cells[1:])
+    table = f"<table><thead>{_html_row('th', cells[0])}</thead><tbody>{rows}</tbody></table>" if rows else ""
     # The classes stop a notebook from typesetting the text between two dollar signs as mathematics.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{escape(title(result))}</strong></p>'
-        f"{table}<p>{more}{escape(remark(result))}</p></div>"
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{escape(caption)}</strong></p>'
+        f"{table}<p>{escape(footer)}</p></div>"
     )
 
 

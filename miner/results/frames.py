@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 Library = Literal["pandas", "polars"]
 
 
-def to_frame(results: "Iterable[WindowResult]", library: Library) -> Any:
-    """One row for each itemset of one or more windows. Amounts with decimals become floats, to suit arithmetic."""
+def module_of(library: Library) -> Any:
     if library not in ("pandas", "polars"):
         raise QueryError("library", f"must be 'pandas' or 'polars', not {library!r}")
-    module = import_module(library)
+    return import_module(library)
+
+
+def to_frame(results: "Iterable[WindowResult]", library: Library) -> Any:
+    """One row for each itemset of one or more windows. Amounts with decimals become floats, to suit arithmetic."""
+    module = module_of(library)
     windows = [_columns(result) for result in results]
     columns = {name: _join([window[name] for window in windows]) for name in windows[0]}
     if library == "pandas":
