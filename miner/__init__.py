@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from miner.api import Results, mine
+    from miner.api import Results, mine, offers
     from miner.data.units import RoundingWarning
     from miner.errors import InputError, MinerError, QueryError
     from miner.mining.stream import StreamMiner
@@ -22,6 +22,7 @@ __all__ = [
     "StreamMiner",
     "WindowResult",
     "mine",
+    "offers",
 ]
 
 # Each name loads on first use, so that `import miner` and `thuds --help` wait for no numeric library.
@@ -36,6 +37,7 @@ _HOMES = {
     "StreamMiner": "mining.stream",
     "WindowResult": "results.window",
     "mine": "api",
+    "offers": "api",
 }
 
 

@@ -5,21 +5,26 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
-from typing import Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from miner import readers
 from miner.analysis.suggest import suggest as suggested
+from miner.data.baskets import Baskets
 from miner.data.catalog import Catalog
 from miner.data.ledger import Ledger, Measure
 from miner.data.plain import Converter
 from miner.data.units import check_fits
 from miner.engines import engine_for
 from miner.errors import InputError, QueryError
-from miner.keywords import MineKeywords, shows_keywords
+from miner.keywords import Labels, MineKeywords, shows_keywords
 from miner.mining.replay import Replay
-from miner.query import Query
+from miner.query import Query, texts
 from miner.results import frames
+from miner.results.offers import DEFAULT_OFFERS, Offers
 from miner.results.window import WindowResult
+
+if TYPE_CHECKING:
+    from miner.analysis.track import TrackRecord
 
 _QUERY_NAMES = [each.name for each in fields(Query)]
 _READING_NAMES = [*(each.name for each in fields(readers.ReadOptions)), "lookup"]
@@ -80,6 +85,31 @@ class Results(Sequence[WindowResult]):
         """A pandas or polars DataFrame with a row for each itemset of each window."""
         return frames.to_frame(self, library)
 
+    def offers(self, for_items: Labels = (), k: int = DEFAULT_OFFERS, window: int | None = None) -> Offers:
+        """What to offer with these items, or with every item, in a window: by default the last full one."""
+        from miner.analysis.offers import find_offers
+
+        log, labels = self._replay.log, texts("for_items", for_items)
+        return find_offers(self._baskets(window), log.catalog, log.scale, k, labels, self.query.without_items)
+
+    def track_record(self, window: int | None = None) -> "TrackRecord":
+        """How earlier windows' rows did next, and a range for each row of this one: by default the last full one."""
+        from miner.analysis.track import run_trial, track_record, trial_windows
+
+        log, schedule = self._replay.log, self._replay.schedule
+        shown = self[schedule.last_full if window is None else window].to_dict()
+        past = trial_windows(shown, schedule.window)
+        trials = [
+            run_trial(result.to_dict(), self._baskets(result.window + schedule.window), log.catalog, log.scale)
+            for result in (self[past.start : past.stop : past.step] if past else ())
+        ]
+        return track_record(shown, trials)
+
+    def _baskets(self, window: int | None) -> Baskets:
+        schedule = self._replay.schedule
+        index = schedule.last_full if window is None else range(len(self))[window]
+        return schedule.log.baskets.slice(*schedule.basket_range(index))
+
 
 @shows_keywords(MineKeywords)
 def mine(
@@ -117,6 +147,18 @@ def mine(
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return Results(ledger, query, reading)
+
+
+@shows_keywords(MineKeywords)
+def offers(data: Any, /, for_items: Labels = (), **settings: Unpack[MineKeywords]) -> Offers:
+    """The `k` best offers (default 5) for each of `for_items`, or for every item. The rest is as for `mine`.
+
+    >>> baskets = [["tea", "scone"], ["coffee", "toast"], ["tea", "jam", "scone"], ["toast", "jam"]] * 20
+    >>> [(each.offer, each.attach_rate, each.confirmed) for each in offers(baskets, "tea", k=1)]
+    [('scone', 1.0, True)]
+    """
+    k = settings.pop("k", None)
+    return mine(data, **settings).offers(for_items, DEFAULT_OFFERS if k is None else k)
 
 
 def _plain_ledger(baskets: Any) -> Ledger:

@@ -75,10 +75,10 @@ class Query:
             if name != "max_items" or self.max_items is not None:
                 self._set(name, _whole(name, getattr(self, name), most))
         for name in ("with_items", "without_items", "without_orders", "strategies"):
-            self._set(name, _texts(name, getattr(self, name)))
+            self._set(name, texts(name, getattr(self, name)))
         if not isinstance(self.where, Mapping):
             raise QueryError("where", "must map a column to the values to keep")
-        self._set("where", {str(column): _texts("where", values) for column, values in self.where.items()})
+        self._set("where", {str(column): texts("where", values) for column, values in self.where.items()})
         self._check_agreement()
         self._check_rank()
 
@@ -200,7 +200,7 @@ def _amount_or_share(value: object) -> str:
     return f"{number:f}{'%' if share else ''}"
 
 
-def _texts(name: str, values: object) -> tuple[str, ...]:
+def texts(name: str, values: object) -> tuple[str, ...]:
     if isinstance(values, str | int):
         values = [values]
     if not isinstance(values, list | tuple | set | frozenset):

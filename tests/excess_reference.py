@@ -8,6 +8,22 @@ import numpy as np
 
 from miner.analysis.chance import fit_chance
 
+LABELS = ["b", "10", "a", "007", "9", "Z", "é", "c c", "=1", "d", "e", "f", "g", "h"]
+
+
+def random_shop(rng, count, losses=False):
+    """Sets of two to five items that sell together, among bestsellers, bulk lines and a few very large baskets."""
+    sets = [rng.sample(LABELS, rng.randint(2, 5)) for _ in range(rng.randint(0, 3))]
+    chances = [rng.choice([0.03, 0.08, 0.15, 0.4]) for _ in LABELS]
+    baskets = []
+    for _ in range(count):
+        size = rng.choice([0.5, 1, 1, 1, 4])
+        held = [label for label, chance in zip(LABELS, chances, strict=True) if rng.random() < chance * size]
+        held += [label for each in sets if rng.random() < 0.15 for label in each]
+        factors = [1] * 12 + [50] + [-1, -3] * losses
+        baskets.append({label: rng.randint(1_000, 9_000) * rng.choice(factors) for label in held})
+    return baskets
+
 
 class Reference:
     def __init__(self, baskets):

@@ -7,13 +7,12 @@ import numpy as np
 
 from miner.analysis.affinity import Affinity, Bundles
 from miner.analysis.association import Beam
-from miner.analysis.suggest import non_products
+from miner.analysis.suggest import not_products
 from miner.data.baskets import Baskets, Int32s
 from miner.data.catalog import Catalog, fold
 from miner.errors import QueryError
-from miner.results.offers import Offer, Offers
-
-DEFAULT_OFFERS, MAX_OFFERS = 5, 100
+from miner.query import Query
+from miner.results.offers import DEFAULT_OFFERS, MAX_OFFERS, Offer, Offers
 
 
 def find_offers(
@@ -31,7 +30,7 @@ def find_offers(
     if not isinstance(k, int) or not 1 <= k <= MAX_OFFERS:
         raise QueryError("k", f"must be a whole number from 1 to {MAX_OFFERS}, not {k!r}")
     affinity = Affinity(baskets, catalog.ranks())
-    excluded = [item for label in (*without, *non_products(catalog)) for item in catalog.match(label)]
+    excluded = [item for label in (*without, *not_products(catalog, Query())) for item in catalog.match(label)]
     allowed = ~np.isin(affinity.catalog_items, excluded)
     wanted = affinity.numbers[list(dict.fromkeys(item for label in items for item in _matches(catalog, label)))]
     asked = wanted[wanted >= 0] if len(wanted) else np.flatnonzero(allowed)[::-1].astype(np.int32)
@@ -46,14 +45,14 @@ def find_offers(
     order = order[scores.baskets[order] > scores.expected[order]]
     ranks = np.arange(len(order)) - np.searchsorted(parents[order], parents[order]) + 1
 
-    def texts(numbers: Int32s) -> tuple[list[str], list[str]]:
+    def named(numbers: Int32s) -> tuple[list[str], list[str]]:
         listed = affinity.catalog_items[numbers[order]].tolist()
         return [catalog.labels[item] for item in listed], [catalog.name(item) for item in listed]
 
     together, alone = scores.baskets[order], affinity.counts[sources[order]]
     rates = (together / alone).round(4), (scores.expected[order] / alone).round(4)
     figures = together, alone, *rates, excess[order].round(max(scale, 2)), scores.confirmed[order]
-    return Offers(map(Offer, *texts(sources), ranks.tolist(), *texts(offers), *(each.tolist() for each in figures)))
+    return Offers(map(Offer, *named(sources), ranks.tolist(), *named(offers), *(each.tolist() for each in figures)))
 
 
 def _matches(catalog: Catalog, label: str) -> list[int]:

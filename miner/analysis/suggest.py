@@ -54,7 +54,7 @@ def suggest(ledger: Ledger, chosen: Mapping[str, Any] | None = None) -> Suggesti
         max_items=query.max_items or max(3, query.min_items, len(query.with_items) + 1),
     )
     reasons = []
-    if odd := _not_products(ledger.catalog, query):
+    if odd := not_products(ledger.catalog, query):
         query = replace(query, without_items=(*query.without_items, *odd))
         names = ", ".join(odd.values())
         reasons.append(f"These look like fees, adjustments or placeholders, so they are left out: {names}.")
@@ -71,9 +71,9 @@ def suggest(ledger: Ledger, chosen: Mapping[str, Any] | None = None) -> Suggesti
             reasons.append(f"Few pairs of items sell together twice in a window, so items are rolled up to {column}.")
 
     pace = 0.25 if schedule.windows <= 80 else 0.1 if schedule.windows <= 200 else 0
-    return Suggestion(
-        replace(query, min_baskets=query.min_baskets if "min_baskets" in chosen else least), pace, tuple(reasons)
-    )
+    if "min_baskets" not in chosen and query.rank == "utility":
+        query = replace(query, min_baskets=least)
+    return Suggestion(query, pace, tuple(reasons))
 
 
 def _minimum(log: BasketLog, query: Query) -> tuple[Schedule, int]:
@@ -136,7 +136,7 @@ def _roll_up(ledger: Ledger, schedule: Schedule) -> tuple[str, int] | None:
     return None
 
 
-def _not_products(catalog: Catalog, query: Query) -> dict[str, str]:
+def not_products(catalog: Catalog, query: Query) -> dict[str, str]:
     """Their names by label, apart from those that the query mentions."""
     found = {item for item, name in enumerate(catalog.names or catalog.labels) if _NOT_A_PRODUCT.fullmatch(name)}
     # A catalogue full of such names belongs to a business whose products they are.

@@ -1,4 +1,4 @@
-"""`thuds mine`, `thuds inspect` and `thuds simulate`. Only the command that was asked for is imported."""
+"""The commands that need no server. Only the command that was asked for is imported."""
 
 import atexit
 import gc
@@ -14,6 +14,7 @@ from miner.messages import worded
 # Each is a module of this package, with `add_options(parser)` and `run(args)`.
 COMMANDS = {
     "mine": "Print the top bundles of each window of a transaction log.",
+    "offers": "Print what to offer with each item of a transaction log.",
     "inspect": "Show how a transaction log is read, and account for every line.",
     "simulate": "Print the order lines of a simulated shop as CSV.",
 }

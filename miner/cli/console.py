@@ -16,7 +16,13 @@ _CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud80
 _IN_A_LINE = re.compile(rf"[{_CONTROLS}\t\n\r]")
 _IN_LINES = re.compile(rf"[{_CONTROLS}]|\r(?!\n)")
 
-_SHORT_FLAGS = {"k": "-k", "with_items": "--with", "without_items": "--without", "without_orders": "--without-order"}
+_SHORT_FLAGS = {
+    "k": "-k",
+    "with_items": "--with",
+    "for_items": "--for",
+    "without_items": "--without",
+    "without_orders": "--without-order",
+}
 
 
 class Parser(argparse.ArgumentParser):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from miner.results import display, frames
 
+DEFAULT_OFFERS, MAX_OFFERS = 5, 100
 _HEADINGS = ("#", "Baskets", "Attach rate", "By chance", "Excess", "Confirmed", "Offer")
 
 
