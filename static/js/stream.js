@@ -5,6 +5,7 @@ import { count, plural } from "./format.js";
 import { get, post, request } from "./http.js";
 
 const REFRESH_SECONDS = 1;
+const WHEN = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 
 const panel = $("#stream");
 const { stream: streamId, run: runId } = panel.dataset;
@@ -42,24 +43,26 @@ function showShop(run) {
   );
 }
 
+function awaited({ next_window_seconds: seconds, next_window_baskets: baskets }) {
+  if (baskets != null) return [count(baskets), "more baskets needed"];
+  return seconds == null ? ["Waiting", "for later sales"] : [roughly(seconds), "until its last batch closes"];
+}
+
 function showTills(run) {
   const silent = stream.silent_seconds;
   if (silent == null) showState("waiting for the first basket", "info");
   else if (silent < 10) showState("receiving", "running");
   else showState(`quiet for ${roughly(silent)}`, "");
 
-  const late = run?.next_window_seconds == null ? "" : `; ${count(run.missed)} missed their batch`;
+  const newest = stream.latest && new Date(stream.latest).toLocaleString("en-GB", { ...WHEN, timeZone: stream.time_zone });
   const stats = [
     ["Baskets", count(stream.baskets), `${count(stream.kept)} kept, ${plural(stream.items, "item")}`],
-    ["Late", count(stream.late), `after the ${count(stream.grace)} s grace period${late}`],
+    newest && ["Newest sale", newest, stream.time_zone],
+    ["Sent late", count(stream.late), run?.missed ? `${count(run.missed)} too late for any kept window` : "mined all the same"],
     ["Sent twice", count(stream.duplicates), "counted once"],
     stream.rounded > 0 && ["Rounded lines", count(stream.rounded), `values keep ${plural(stream.decimals, "decimal")}`],
     run && ["Lag", count(run.lag), run.lag_windows ? `baskets, ${plural(run.lag_windows, "window")}` : "up to date"],
-    run && [
-      "Next window",
-      run.next_window_seconds == null ? count(run.next_window_baskets) : roughly(run.next_window_seconds),
-      run.next_window_seconds == null ? "more baskets needed" : "until its last batch closes",
-    ],
+    run && ["Next window", ...awaited(run)],
   ];
   $("#stream-stats").replaceChildren(
     ...stats.filter(Boolean).map(([name, value, note]) =>
@@ -69,8 +72,9 @@ function showTills(run) {
 }
 
 function show() {
-  (stream.kind === "simulated" ? showShop : showTills)(stream.runs.find(({ id }) => id === runId));
-  for (const run of stream.runs) $(`[data-lag-of="${run.id}"]`)?.replaceChildren(lagText(run));
+  const runs = stream.runs.filter(({ status }) => !["cancelled", "failed"].includes(status));
+  (stream.kind === "simulated" ? showShop : showTills)(runs.find(({ id }) => id === runId));
+  for (const run of runs) $(`[data-lag-of="${run.id}"]`)?.replaceChildren(lagText(run));
   if (JSON.stringify(stream.marks) !== marks) {
     marks = JSON.stringify(stream.marks);
     document.dispatchEvent(new CustomEvent("stream:marks", { detail: stream.marks }));

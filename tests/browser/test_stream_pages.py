@@ -48,7 +48,7 @@ def test_the_curl_line_works_and_late_baskets_show_on_the_run(page, server):
     expect(page.locator("#stream-stats")).to_contain_text("Next window1")
     late = {"time": "2020-01-01T10:00:00Z", "items": {"<b>Cake</b>": 40}}
     server.http.post(url, content=json.dumps(late), headers=headers)
-    expect(page.locator("#stream-stats")).to_contain_text("Late1")
+    expect(page.locator("#stream-stats")).to_contain_text("Sent late1")
     expect(page.locator("tbody tr").first).to_contain_text("<b>Cake</b>")
 
 

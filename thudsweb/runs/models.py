@@ -15,6 +15,9 @@ from miner.query import Query
 from thudsweb.leases import Job
 from thudsweb.runs.fields import CompressedField
 
+# Raised whenever a release answers some query differently. A run that catches up keeps only windows of this version.
+ANSWERS_VERSION = 2
+
 
 class Run(models.Model):
     """Readers see the windows from `first_window` up to `next_window`: always in order, with none missing."""
@@ -48,6 +51,7 @@ class Run(models.Model):
     next_window = models.BigIntegerField(default=0)
     total_windows = models.BigIntegerField(null=True, help_text="None on a stream.")
     news_from = models.BigIntegerField(default=0, help_text="The first window that is still to come as news.")
+    answers_version = models.IntegerField(default=ANSWERS_VERSION)
     mining_seconds = models.FloatField(default=0)
     revision = models.BigIntegerField(default=0)
 

@@ -15,6 +15,7 @@ from thudsweb.streams.simulated.simulation import AWAKE_SECONDS
 
 _DEMO_QUERY = Query(engine="thuds", k=10, batch="1d", window=4, min_items=2)
 _DEMO_DAYS = 12  # already sold when the demo opens, so that its charts have lines at once
+_NIGHTLY_DELAY = 4 * 3_600  # a sender this far behind sends whole days
 
 
 @transaction.atomic
@@ -66,6 +67,8 @@ def suggested_query(dataset: Dataset) -> Query:
     stream = Stream.objects.get(dataset=dataset)
     if stream.shop is None:
         batch = _round_down(min(stream.head // 10, 10_000)) if stream.head >= 1_000 else "10s"
+        if stream.delay > _NIGHTLY_DELAY:
+            batch = "1d"
         return Query(k=10, batch=batch, window=4, min_items=2)
     most = None if SCENARIOS[stream.shop["scenario"]].shape == "retail" else 4
     batch = "1d" if stream.rate == BASKETS_A_DAY else max(stream.rate, 10)

@@ -55,6 +55,10 @@ class StreamSource(ABC):
         """The number of the first batch that is kept whole."""
         return self.batch_at(self.stream.kept_from - 1) + 1 if self.stream.kept_from else self.batch_at(0)
 
+    def first_recent(self) -> int:
+        """The first batch that is about the present, and not history that is being sent."""
+        return self.oldest()
+
     def first_filled(self, number: int) -> int | None:
         """The first batch from this one on that has baskets, or is sure to get some."""
         return number

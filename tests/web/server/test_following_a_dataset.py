@@ -11,7 +11,6 @@ from tests.windows import answers, library_answers
 from thudsweb.runs import windows
 from thudsweb.runs.execution import slices, tasks
 from thudsweb.runs.models import Run
-from thudsweb.runs.signals import windows_stored
 
 MONDAY = datetime(2025, 3, 3, 9)
 
@@ -61,20 +60,6 @@ class Shopkeeper:
 @pytest.fixture
 def shop(local_client, work_off):
     return Shopkeeper(local_client, work_off)
-
-
-@pytest.fixture
-def stored():
-    """The indexes of the windows that were announced, by kind."""
-    kinds = {"news": [], "history": [], "revised": []}
-
-    def note(**told):
-        for kind, indexes in kinds.items():
-            indexes += told[kind]
-
-    windows_stored.connect(note)
-    yield kinds
-    windows_stored.disconnect(note)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -146,3 +146,12 @@ def test_a_paused_run_revises_when_it_resumes_and_a_cancelled_one_stays_as_it_wa
     services.resume(paused)
     assert (sizes(mined(paused)), sizes(mined(cancelled))) == ([2, 0], [1, 0])
     assert stream.client.get(f"/api/runs/{cancelled.pk}/bundle", {"item": "tea", "window": 0}).json()["baskets"] == 1
+
+
+def test_history_that_is_sent_after_a_run_began_is_no_news(pushed, clock, mined, stored):
+    stream = pushed()
+    run = stream.attach(batch="1d", window=1)
+    for days_ago in range(6, -1, -1):
+        stream.push(sale(clock.now - days_ago * DAY))
+        mined(run, turns=3)
+    assert stored == {"history": [0, 1, 2, 3], "news": [4, 5], "revised": []}

@@ -87,6 +87,9 @@ def test_a_dataset_takes_new_runs_and_more_files(old, name):
     until(lambda: old.get(f"/api/datasets/{dataset}")["status"] != "importing")
     appended, whole = (old.finish(old.start(each, **query)) for each in (dataset, old.upload(b"".join(lines))))
     assert answers(appended) == answers(whole)
+    if name == "kept":
+        old.post(f"/api/runs/{old.runs['done']}/follow")
+        assert answers(old.finish(old.runs["done"])) == answers(whole)
 
 
 def test_a_pushed_stream_knows_its_token_and_its_baskets_and_its_run_goes_on(old):

@@ -10,7 +10,7 @@ from miner.mining.changes import changed_batches, windows_with
 from miner.mining.schedule import Schedule
 from thudsweb.runs.execution import leases, sources
 from thudsweb.runs.execution.leases import Lease
-from thudsweb.runs.models import Revision, Run
+from thudsweb.runs.models import ANSWERS_VERSION, Revision, Run
 from thudsweb.runs.offsets import RunPosition
 from thudsweb.streams.simulated import simulation
 
@@ -31,15 +31,17 @@ def whole_windows(schedule: Schedule) -> int:
 def _take_in_version(lease: Lease) -> None:
     version = lease.run.dataset.current
     new = sources.replay(lease.run, version).schedule
-    changed = changed_batches(sources.replay(lease.run).schedule, new, lease.run.query)
+    changed = None
+    if lease.run.answers_version == ANSWERS_VERSION:
+        changed = changed_batches(sources.replay(lease.run).schedule, new, lease.run.query)
     with lease.writing() as run:
         run.ranges.exclude(pk=lease.range.pk).delete()
         if changed is None:
             _restart(run, 0)
-            run.news_from = whole_windows(new)
+            leases.change(run, news_from=whole_windows(new), answers_version=ANSWERS_VERSION)
         shown = min(run.next_window, new.windows)
         leases.forget(run, index__gte=shown)
-        leases.change(run, version=version, total_windows=new.windows, next_window=shown, news_from=run.news_from)
+        leases.change(run, version=version, total_windows=new.windows, next_window=shown)
         _outdate(run, windows_with(changed or (), new.window, range(shown)))
         _rewind(lease, run)
 
@@ -64,6 +66,8 @@ def _take_in_baskets(lease: Lease) -> None:
             kept = range(max(run.first_window, position.oldest_window()), run.next_window)
             _outdate(run, windows_with((number - origin for number in late), run.query.window, kept))
             run.revisions.filter(mined_at=None, index__lt=kept.start).delete()
+            if (recent := source.first_recent() - origin - run.query.window + 1) > run.news_from:
+                leases.change(run, news_from=recent)
             late = {number: count for number, count in late.items() if number - origin < kept.start}
         offset.missed += sum(late.values())
         offset.save()

@@ -3,11 +3,13 @@
 from functools import partial
 from uuid import UUID
 
+from celery.signals import task_success
 from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
 from thudsweb.celery import app, enqueue
+from thudsweb.datasets.tasks import import_files
 from thudsweb.runs.execution import leases, runner
 from thudsweb.runs.models import Range, Run
 
@@ -48,6 +50,12 @@ def recover() -> None:
     """Enqueue every range whose worker or message was lost, and every run whose dataset has moved on."""
     for work in Range.lost():
         send(work)
+    _follow_datasets()
+
+
+# Straight after an import, so that runs need not wait for the next heartbeat.
+@task_success.connect(sender=import_files)
+def _follow_datasets(**_: object) -> None:
     behind = Run.objects.filter(follow=True, status=Run.Status.DONE).exclude(version=F("dataset__current"))
     for run_id in behind.values_list("pk", flat=True):
         follow(run_id)

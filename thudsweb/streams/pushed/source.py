@@ -20,6 +20,7 @@ from thudsweb.streams.pushed.calendar import Calendar, shop_times
 from thudsweb.streams.source import LONGEST_WAIT, StreamSource
 
 MAX_WINDOW_YEARS = 100
+RECENT_SECONDS = 2 * DAY  # long enough for a nightly job that missed a night
 
 
 class PushedSource(StreamSource):
@@ -77,6 +78,9 @@ class EventTimeSource(PushedSource):
         return (
             self._calendar.number(self.stream.expired_time) + 1 if self.stream.kept_from else self._calendar.number(0)
         )
+
+    def first_recent(self) -> int:
+        return self._calendar.number(time.time() - self.stream.grace - RECENT_SECONDS)
 
     def first_filled(self, number: int) -> int | None:
         whole, times = self._from(number)
