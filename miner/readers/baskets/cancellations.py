@@ -19,8 +19,8 @@ _WORDS = {
     "rimborsato|terugbetaald",
 }
 # "Cancelled by buyer" is cancelled, but "partially refunded" and "refund requested" still count.
-_BEFORE = "((wc|order|payment|sale|fully|wholly|full|customer|buyer|auto)[ _-]?)?"
-_AFTER = r"([ _:(-]+(by|due|before|after|customer|buyer|seller|merchant|order|payment|sale|in full|to sender)\b.*)?"
+_BEFORE = "((wc|order|payment|sale|fully|wholly|full|customer|buyer|auto|shipped)[ _-]*)?"
+_AFTER = r"([ _:(-]+(by|due|before|after|customer|buyer|seller|merchant|order|payment|sale|in full|to)\b.*)?"
 _STATUSES = {reason: f"{_BEFORE}({words}){_AFTER}" for reason, words in _WORDS.items()}
 _A_RETURN = "refunds?|returns?|credit[ _]?(note|memo)|retoure|gutschrift"
 _NEGATIVE = r"\D*[-−(].*[1-9].*|.*[1-9].*\d?-"

@@ -30,7 +30,7 @@ def guess_item(assigned: Assignment) -> Column | None:
     _times(assigned)
     assigned.settle("customer", assigned.named("customer"))
     # The order's number is on every line, and repeats. An id that differs on every line numbers the lines.
-    orders = assigned.own(assigned.named("order"))
+    orders = assigned.own(assigned.named("order") + [each for each in assigned.free() if _is_hash_number(each)])
     assigned.settle("order", sorted(orders, key=lambda each: (not each.repeats, not each.is_complete)))
     guess_quantity(assigned)
     names, codes = (
@@ -79,6 +79,10 @@ def check_complete(mapping: ReadOptions, sample: Sample, file: str) -> None:
         raise Question("item", f"Which column of {file} holds the item?", choices)
     if mapping.shape == "lines" and not mapping.order:
         raise Question("order", f"Which column of {file} says what order a line belongs to?", choices)
+
+
+def _is_hash_number(column: Column) -> bool:
+    return bool(_VAGUE.fullmatch(plain(column.name))) and column.every(r"#[A-Za-z-]*\d+")
 
 
 def _times(assigned: Assignment) -> None:
@@ -195,7 +199,7 @@ def _display_name(assigned: Assignment) -> None:
             and not _OF_OTHERS.search(plain(column.name))
         ]
         names += sorted(
-            (each for each in assigned.named("category") if each in listed), key=lambda each: -each.distinct
+            (each for each in assigned.named("category")[::-1] if each in listed), key=lambda each: -each.distinct
         )
     assigned.settle("name", (each for each in names if each.holds("text") and item.decides(each)))
 

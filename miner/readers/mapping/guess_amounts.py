@@ -11,7 +11,9 @@ from miner.readers.tables.sample import Column
 
 _FEW_ORDERS = 3
 _MOST_CHECKS = 4
-_MONEY = re.compile("price|amount|total|revenue|sales|value|spend|gross|net$|preis|betrag|summe|prix|precio", re.I)
+_MONEY = re.compile(
+    "price|amount|total|revenue|sales|value|spend|gross|net$|retail|preis|betrag|summe|prix|precio", re.I
+)
 _A_SUM = re.compile("total|sales|revenue|turnover|umsatz")
 _NOT_THE_GOODS = re.compile("tax|vat|mwst|ship|fee|tip|refund|discount|cost|compare|qty|quantity|weight")
 _NAMES_ITS_CURRENCY = re.compile(r"[$€£]|(?<![a-z])(usd|eur|gbp|cad|aud|chf|inr|jpy)(?![a-z])", re.I)
@@ -97,7 +99,9 @@ def _per_line(assigned: Assignment, sign: str) -> list[Column]:
 def _is_order_total(assigned: Assignment, column: Column) -> bool:
     """It is repeated on an order's lines or written on one of them, and that is not because items cost the same."""
     order, item, quantity = assigned["order"], assigned["item"], assigned["quantity"]
-    if re.match("line|item", plain(column.name)) or not (order and item and column.is_constant_within(order)):
+    # In a shape with a basket in each row, the order's columns are known.
+    is_the_lines = assigned.per_basket or re.match("line|item", plain(column.name))
+    if is_the_lines or not (order and item and column.is_constant_within(order)):
         return False
     if not column.is_complete or rank("total", column.name) is not None:
         return column.distinct > 1 or not column.is_complete

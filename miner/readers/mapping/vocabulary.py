@@ -14,7 +14,8 @@ _OF = "(id|n|no|nr|num|numero|code|codigo|codice|cod|ref|reference)(de|du|del|do
 _ORDER = (
     "((sales?|web|pos)?(order|invoice|receipt|transaction|trans|txn|trx|tx|basket|cart|ticket|bill|check|cheque)|"
     "purchase|bestell(ung)?s?|auftrags?|rechnungs?|beleg|(kassen)?bon|transaktions?|commande|facture|pedido|factura|"
-    "fatura|venta|venda|vente|ordine|scontrino|fattura|bestelling|factuur|transactie|kvitto|ordre|zamowienia|paragonu?)"
+    "fatura|venta|venda|vente|ordine|scontrino|fattura|transaccion|transacao|transazione|"
+    "bestelling|factuur|transactie|kvitto|ordre|zamowienia|paragonu?)"
 )
 _ITEM = (
     "((line|order|menu|sales?)?item|product|prod|article|artikel|produkt|produit|producto|articulo|produto|artigo|"
@@ -58,7 +59,8 @@ _PATTERNS = {
         "(quantite|qte)(vendue|commandee|facturee)|(cantidad|unidades)vendidas?|aantal(verkocht|stuks)",
     ],
     "price": [
-        f"(unit|{_LINE}|selling|sales?|net|sold)price{_TAX}|price(per)?(unit|each|item|kg){_TAX}|price{_TAX}",
+        f"(unit|{_LINE}|selling|sales?|net|sold)price(amount|value)?{_TAX}|price(per)?(unit|each|item|kg){_TAX}|"
+        f"price(amount)?{_TAX}|{_LINE}unitprice(amount)?",
         f"(einzel|stuck|verkaufs|vk|e)?preis{_TAX}|vk|(prix|precio|preco|prezzo)(unitaire|unitario|unit)?{_TAX}|pu{_TAX}|"
         "valorunitario|(stuk|eenheids)?prijs|(a|enhets|stk)?pris|cena(jednostkowa)?(netto|brutto)?|hinta|pvp|цена|単価|单价",
         f"(preis|prijs)((pro|je|per)(stuck|stuk|einheit))?{_TAX}|"
@@ -66,11 +68,13 @@ _PATTERNS = {
         "(retail|list|regular|product)price|unit(amount|value)|rate|each|soldfor",
     ],
     "value": [
-        f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto",
+        f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto|"
+        "ventesnettes|ventasnetas|vendasliquidas|venditenette|netto(omzet|verkoop)|純売上高?",
         f"{_LINE}(total|amount|value|revenue|subtotal|spend)(price|amount)?{_TAX}|(ext|extended|line)price|utility",
         f"(total|product)?(sales?|revenue|turnover)(amount|value|total)?{_TAX}|umsatz|erlos|omzet|ventas|ca{_TAX}|"
         "chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal|(unit|sales?|total|net)spen[dt]",
-        f"{_LINE}?gross(sales?|revenue|amount|value|total)|brutto(umsatz|betrag)",
+        f"{_LINE}?gross(sales?|revenue|amount|value|total)|brutto(umsatz|betrag)|"
+        "ventesbrutes|ventasbrutas|vendasbrutas|venditelorde",
     ],
     # Each of these may belong to the line or to the whole order.
     "total": [
@@ -127,6 +131,7 @@ _PATTERNS = {
         f"({_ORDER}|sales?|financial|payment|zahlungs|post)?status(name|label|description)?|({_ORDER}|sales?|payment)state|"
         f"(statut|estado|stato|etat)((de|du|del|do)(la)?)?{_ORDER}?",
         f"{_LINE}status|(event|transaction|sales?|operation|document)type",
+        "fulfill?mentstatus",
     ],
     # A yes, a date or a reason in one of these marks a line that was not sold.
     "void": [
@@ -134,7 +139,8 @@ _PATTERNS = {
         "date(voided|cancell?ed)|(is|was|fully)refunded|refunded"
     ],
     "currency": [
-        f"({_ORDER}|sales?|price|{_LINE})?(currency|curr|ccy)(code|iso|isocode)?|wahrung|devise|moneda|moeda|valuta|waluta"
+        f"({_ORDER}|sales?|{_LINE})?((unit)?price|total)?(currency|curr|ccy)(code|iso|isocode)?|"
+        "wahrung|devise|moneda|moeda|valuta|waluta"
     ],
     "brand": [f"({_ITEM})?(brand|marke|marque|marca|merk){_LEVEL}", f"({_ITEM})?(manufacturer|hersteller){_LEVEL}"],
     "group": ["(sales)?channel|(customer)?segment"],

@@ -124,6 +124,7 @@ def _numbered_fields(names: list[str]) -> dict[str, dict[int, str]]:
         if match := _NUMBERED.fullmatch(name):
             is_items = match[3] and _AN_ITEM.fullmatch(plain(match[1]))
             field = f"Item {match[3]}" if is_items else without_number(name)
+            field = "Item name" if plain(field) == "name" else field
             if roles_named([field]) & {"item", "category", "brand", *_AMOUNTS}:
                 fields[field].setdefault(int(match[2]), name)
     items = [field for field in fields if "item" in roles_named([field])]

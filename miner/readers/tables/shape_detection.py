@@ -125,9 +125,8 @@ def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | Non
     if options.item:
         candidates = [name for name in names if plain(name) == plain(options.item)]
     else:
-        candidates = named("name", names) or [
-            name for name in names if plain(name) in ("basket", "cart", "transaction")
-        ]
+        baskets = [name for name in names if plain(name) in ("basket", "cart", "transaction")]
+        candidates = named("name", names) or baskets or named("code", names)
     if not candidates and len(names) == 1 and table.files[0].part.origin != "records":
         candidates = names  # whole baskets in quotes, as a spreadsheet saves a single column
     if not candidates or sum(bool(NUMBERED_ITEM.fullmatch(name)) for name in names) > 1:
@@ -144,5 +143,5 @@ def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | Non
     plural = plain(name).endswith(("s", "list", "purchased", "basket", "cart")) or "(s)" in name
     # In "Mug, large" the second word never comes first, but a listed item can stand anywhere.
     mixed = {entries[0] for entries in cells} & {entry for entries in cells for entry in entries[1:]}
-    per_line = roles_named(names) & {"quantity", "price"}
+    per_line = roles_named(each for each in names if "items" not in plain(each)) & {"quantity", "price"}
     return name if 5 * several > len(cells) and (plural or (mixed and not per_line)) else None

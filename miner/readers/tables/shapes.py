@@ -94,9 +94,14 @@ class Listed(Unfolded):
         self._bracketed = is_bracketed(column)
         self._separator = "," if self._bracketed else list_separator(column)
         self._counted = all(re.match(COUNTED, cell) for cell in column.filled)
+        # Square counts an item only where there are several: `2 x tea, mug`.
+        entries = {entry for cell in column.filled for entry in self._split(cell)}
+        self._has_counts = self._counted or any(
+            (match := re.match(COUNTED, each)) and match[2] in entries for each in entries
+        )
         baskets = [[self._entry(entry) for entry in self._split(cell)] for cell in column.cells]
         beside = [each for each in table.names if each != name]
-        self._present(beside, baskets, item=name, **({"quantity": "quantity"} if self._counted else {}))
+        self._present(beside, baskets, item=name, **({"quantity": "quantity"} if self._has_counts else {}))
 
     @property
     def _pattern(self) -> str:
@@ -108,7 +113,7 @@ class Listed(Unfolded):
         return [entry.strip(" '\"") for entry in re.findall(self._pattern, cell[1:-1] if self._bracketed else cell)]
 
     def _entry(self, entry: str) -> tuple[str, ...]:
-        match = self._counted and re.match(COUNTED, entry)
+        match = self._has_counts and re.match(COUNTED, entry)
         return (match[2], match[1]) if match else (entry, "1")
 
     def load(self, database: Database, names: list[str]) -> Loaded:
@@ -116,10 +121,7 @@ class Listed(Unfolded):
         raw = self.table.load(database, [self._name, *beside])
         if self._counted:
             marked = rf"regexp_replace(c0, '[{self._separator}\n]\s*([\d.]+ ?[x×] )', chr(26) || '\1', 'g')"
-            entries = f"string_split({marked}, chr(26))"
-            parts = (
-                rf"regexp_replace(entry, '{COUNTED}', '\2') AS item, regexp_extract(entry, '{COUNTED}', 1) AS quantity"
-            )
+            entries, parts = f"string_split({marked}, chr(26))", "entry AS item"
         elif self._bracketed:
             entries = f"regexp_extract_all(trim(c0)[2:-2], {literal(self._pattern)}, 1)"
             parts = """CASE WHEN entry LIKE '"%"' AND json_valid(entry) THEN entry ->> '$'
@@ -128,6 +130,9 @@ class Listed(Unfolded):
             entries, parts = rf"regexp_extract_all(c0, '[^{self._separator}\n]+')", "entry AS item"
         query = f"""SELECT record, {parts} FROM (SELECT rowid AS record, unnest({entries}) AS entry FROM {raw})
             WHERE trim(entry) <> '' """
+        if self._has_counts:
+            query = rf"""SELECT record, regexp_replace(trim(item), '{COUNTED}', '\2') AS name,
+                coalesce(nullif(regexp_extract(trim(item), '{COUNTED}', 1), ''), '1') AS quantity FROM ({query})"""
         return self._finish(database, raw, query, {name: f"c{place}" for place, name in enumerate(beside, 1)})
 
 

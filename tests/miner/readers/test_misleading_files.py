@@ -146,6 +146,8 @@ def test_a_lines_position_is_not_its_quantity(load):
         ("Qté vendue;Prix de vente", "2;3"),
         ("Verkaufte Menge;Preis inkl. MwSt.", "2;3"),
         ("Aantal;Prijs per stuk", "2;3"),
+        ("Qté;Ventes brutes;Réductions;Ventes nettes", "2;7,00 €;-1,00 €;6,00 €"),
+        ("Cant.;Ventas brutas;Ventas netas", "2;7;6"),
         ("Cant.;Precio;Dto. %", "2;4;25"),
         ("Qty;Price (GBP);Discount (GBP)", "2;3.25;0.50"),
     ],

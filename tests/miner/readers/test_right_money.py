@@ -49,6 +49,8 @@ def test_cancelled_failed_and_refunded_orders_are_left_out(load):
         ("Bestellstatus", "Offen", "Storniert"),
         ("Statut", "Livrée", "Annulée"),
         ("state", "complete", "canceled"),
+        ("Fulfillment Status", "unfulfilled", "canceled"),
+        ("Status", "Shipped", "Shipped - Returned to Seller"),
         ("Void?", "false", "true"),
         ("is_cancelled", "0", "1"),
         ("Cancelled at", "", "2025-01-05 10:00"),
@@ -206,6 +208,10 @@ def test_a_guessed_order_column_that_loses_lines_is_a_question(load):
 
 def test_an_order_column_that_is_on_every_line_is_preferred(load):
     assert total(load("Receipt No,Order No,Item,Price\n,1,tea,1\n,1,mug,1\n7,2,tea,1\n7,2,mug,1\n")) == 4
+
+
+def test_numbers_with_a_hash_are_orders_whatever_their_column_is_called(load):
+    assert load("Name,Item,Receipt Number\n#1,tea,\n#1,mug,\n#2,tea,7\n#2,mug,7\n").mapping.order == ("Name",)
 
 
 def test_lines_with_money_but_no_item_are_a_question_and_remarks_are_not(load):

@@ -36,6 +36,22 @@ def test_groups_with_a_discount_and_a_status_for_the_order(load):
     assert baskets(load(text)) == [{"Tea": 9, "Mug": 27}]
 
 
+def test_groups_whose_fields_have_bare_names(load):
+    reading = load("order,Total,SKU 1,Name 1,Total 1,SKU 2,Name 2,Total 2\n1,16,T,Tea,8,M,Mug,8\n2,4,T,Tea,4,,,\n")
+    assert (baskets(reading), reading.ledger.catalog.names) == ([{"T": 8, "M": 8}, {"T": 4}], ["Tea", "Mug"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Transaction ID,Net Sales,Description\na,18,"2 x Tea, Mug"\nb,8,Mug\nc,13,"Mug, Tea"\n',
+        'Order ID,Number of Items,Order Value,SKU\na,3,18,"Tea,Tea,Mug"\nb,1,8,Mug\nc,2,13,"Mug,Tea"\n',
+    ],
+)
+def test_a_vendors_summary_of_each_order_gives_units(load, text):
+    assert baskets(load(text)) == [{"Tea": 2, "Mug": 1}, {"Mug": 1}, {"Mug": 1, "Tea": 1}]
+
+
 def test_packed_items_in_one_column(load):
     text = "order,items\n1,name:Tea|qty:2|total:6;name:Mug|qty:1|total:10\n2,name:Tea|qty:1|total:3\n"
     assert baskets(load(text)) == TWO
