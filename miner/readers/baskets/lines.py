@@ -91,9 +91,7 @@ class Lines:
             if lookup := self.lookups.by_column.get(name):
                 key = shown(self.column(lookup.key).text(line))
                 return f"{lookup.table.name} has no {lookup.columns[name]} for {lookup.key} {key}"
-            # The workbook library gives an error cell as an empty one.
-            in_sheet = any(file.part.origin == "sheet" for file in self.audit.table.files)
-            return f"{name} is empty" + ", or holds an error such as #N/A" * in_sheet
+            return f"{name} is empty"
 
         for reason, flags in self.cancelled.items():
             self.audit.leave_out(lines & flags, reason)

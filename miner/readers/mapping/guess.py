@@ -81,6 +81,11 @@ def check_complete(mapping: ReadOptions, sample: Sample, file: str) -> None:
         raise Question("order", f"Which column of {file} says what order a line belongs to?", choices)
 
 
+def _is_not_the_sales(assigned: Assignment, column: Column) -> bool:
+    """A table of products or customers has dates of its own."""
+    return bool(roles_named([assigned.joined.get(column.name, "")]) & {"item", "customer", "store"})
+
+
 def _is_hash_number(column: Column) -> bool:
     return bool(_VAGUE.fullmatch(plain(column.name))) and column.every(r"#[A-Za-z-]*\d+")
 
@@ -89,7 +94,7 @@ def _times(assigned: Assignment) -> None:
     if (time := assigned["time"]) and time.holds("clock") and not assigned["clock"]:
         assigned.roles["clock"] = assigned.roles.pop("time")
     # Of two dates the fuller is the order's: a date of payment is empty until it is paid.
-    dated = [column for column in assigned.named("time") if column.dated]
+    dated = [column for column in assigned.named("time") if column.dated and not _is_not_the_sales(assigned, column)]
     most = max((len(column.filled) for column in dated), default=0)
     assigned.settle("time", (column for column in dated if len(column.filled) >= 0.9 * most))
     assigned.settle(

@@ -1,7 +1,9 @@
-"""Items in numbered groups of columns, dates in three, and a product's words in a table of their own."""
+"""Items in numbered groups of columns, dates in three, and orders and products in tables of their own."""
 
+import openpyxl
 import pytest
 
+from miner.readers import preview, read
 from tests.miner.readers.plain import baskets, times
 
 TWO = [{"Tea": 6, "Mug": 10}, {"Tea": 3}]
@@ -102,3 +104,47 @@ def test_a_product_tables_words_are_the_name(load, column):
     reading = load("basket_id,product_id,sales_value\n1,7,2.5\n1,8,3\n", lookups=[products])
     assert reading.ledger.catalog.names == ["TEA BAGS", "JAM"]
     assert {"department", "brand"} <= set(reading.ledger.columns)
+
+
+def test_a_products_own_date_is_not_the_sales(load):
+    assert load("order,sku\n1,A\n", lookups=["sku,price,created at\nA,3,2020-01-13\n"]).ledger.times is None
+
+
+LINES = [["order_id", "sku", "qty"], [1, "Tea", 2], [1, "Mug", 1], [2, "Tea", 1]]
+ORDERS = [["order_id", "date", "status"], [1, "2025-03-01", "paid"], [2, "2025-03-02", "paid"]]
+PRICES = [["sku", "price"], ["Tea", 3], ["Mug", 10], ["Jam", 4], ["Bun", 1], ["Pie", 5]]
+SUMMARY = [["sku", "qty", "Total sales"], ["Tea", 3, 9], ["Mug", 1, 10]]
+RETURNS = [["order_id", "status"], [2, "Returned"], [9, "Returned"]]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_of_lines_orders_and_prices(tmp_path):
+    sheets = {"Summary": SUMMARY, "Prices": PRICES, "Orders": ORDERS, "Lines": LINES, "Notes": [["Ask about May"]]}
+    reading = read(path := workbook(tmp_path / "shop.xlsx", **sheets))
+    assert baskets(reading) == baskets(preview(path).reading) == baskets(read(path, reading.mapping)) == TWO
+    assert times(reading) == ["2025-03-01 00:00:00", "2025-03-02 00:00:00"]
+
+
+def test_sheets_that_add_nothing_to_the_lines_are_not_joined(tmp_path):
+    reading = read(workbook(tmp_path / "shop.xlsx", Lines=LINES, Summary=SUMMARY, Returns=RETURNS))
+    assert baskets(reading) == [{"Tea": 2, "Mug": 1}, {"Tea": 1}]
+
+
+def test_next_months_workbook_is_appended_with_its_own_sheets(tmp_path):
+    first = read(workbook(tmp_path / "march.xlsx", Lines=LINES, Orders=ORDERS, Prices=PRICES))
+    sheets = {
+        "Lines": [LINES[0], [3, "Tea", 1], [4, "Jam", 1]],
+        "Orders": [ORDERS[0], [3, "2025-04-01", "paid"], [4, "2025-04-02", "cancelled"]],
+        "Prices": [PRICES[0], ["Tea", 5], *PRICES[2:]],
+    }
+    assert baskets(read(workbook(tmp_path / "april.xlsx", **sheets), onto=first.ledger)) == [*TWO, {"Tea": 5}]

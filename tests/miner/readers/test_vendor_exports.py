@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import re
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
@@ -54,6 +55,20 @@ def test_an_export_is_recognised_and_gives_the_shops_revenue(load, profile, writ
 def test_overlapping_exports_count_each_order_once(write, profile, writer):
     files = [write(writer(ORDERS[:40]), "1.txt"), write(writer(ORDERS[25:]), "2.txt")]
     assert total(read(files)) == vendors.revenue(SALES)
+
+
+@pytest.mark.parametrize(("profile", "writer"), WRITERS)
+def test_next_months_export_is_appended(write, profile, writer):
+    first = read(write(writer(ORDERS[:40]), "1.txt"))
+    assert total(read(write(writer(ORDERS[25:]), "2.txt"), onto=first.ledger)) == vendors.revenue(SALES)
+
+
+@pytest.mark.parametrize("writer", [vendors.shopify, vendors.amazon, vendors.webtoffee_packed, vendors.lightspeed])
+def test_a_later_export_cancels_a_stored_order(write, writer):
+    first = read(write(writer(SALES[:20]), "1.txt"))
+    later = [replace(SALES[18], state="cancelled"), *SALES[19:]]
+    appended = read(write(writer(later), "2.txt"), onto=first.ledger)
+    assert total(appended) == vendors.revenue(SALES[:18] + SALES[19:])
 
 
 def rows_of(content):
