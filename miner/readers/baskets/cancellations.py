@@ -28,8 +28,9 @@ _NEGATIVE = r"\D*[-−(].*[1-9].*|.*[1-9].*\d?-"
 
 def find_cancelled(lines: Lines) -> None:
     """Fill in `lines.cancelled`."""
-    if lines.mapping.cancelled == "keep":
+    if lines.mapping.cancelled == "keep" or not lines.mapping.status:
         return
+    lines.decide(cancelled="drop")
     found: dict[str, Flags] = {}
     for name in lines.mapping.status or ():
         for reason, flags in _marked(lines, name).items():
