@@ -4,17 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from miner.cli import reading
 from miner.cli.console import as_flag, write, write_lines
 from miner.data.amounts import amount, to_json
-from miner.data.spans import moment
+from miner.data.totals import top_items, totals
 from miner.messages import Option, worded
 from miner.readers import OptionError, Reading
 from miner.results.display import aligned, labelled, number
-
-TOP_ITEMS = 10
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -43,26 +39,14 @@ def _check_left_out(path: Path, inputs: list[Path]) -> None:
 
 
 def _facts(result: Reading) -> dict[str, Any]:
-    ledger, catalog = result.ledger, result.ledger.catalog
-    measure, (values, scale) = next(iter(ledger.measures.items()))
-    by_item = np.zeros(len(catalog), np.int64)
-    np.add.at(by_item, ledger.items, values)
-    start, end = (None, None) if ledger.times is None else (moment(time).isoformat() for time in ledger.times[[0, -1]])
+    ledger = result.ledger
     return {
         "lines": result.reconciliation.kept_lines,
-        "baskets": ledger.size,
-        "items": len(catalog),
-        "total": amount(by_item.sum(), scale),
-        "measure": measure,
+        **totals(ledger),
         "totals": {name: amount(each.values.sum(), each.scale) for name, each in ledger.measures.items()},
-        "start": start,
-        "end": end,
         "mapping": result.mapping.to_dict(),
         "reconciliation": result.reconciliation.to_dict(),
-        "top_items": [
-            {"item": catalog.labels[item], "name": catalog.name(item), "value": amount(by_item[item], scale)}
-            for item in np.argsort(-by_item, kind="stable")[:TOP_ITEMS]
-        ],
+        "top_items": list(top_items(ledger).values()),
         "notes": [worded(note, as_flag) for note in result.notes],
     }
 

@@ -1,18 +1,20 @@
 """Shop exports, read as they are: files -> table -> mapping -> lines -> ledger, with every line accounted for."""
 
-from miner.readers.api import preview, read
+from miner.readers.api import has_history, preview, read
 from miner.readers.errors import EarlierFilesNeeded, OptionError, Question
 from miner.readers.mapping.vendors import PROFILES
 from miner.readers.options import CHOICES, HELP, LIST_ROLES, ROLES, Limits, ReadOptions
-from miner.readers.reading import Entry, Preview, Reading, Reconciliation
-from miner.readers.sources import FILE_OPTIONS, Source
+from miner.readers.reading import REPEATED, Entry, Preview, Reading, Reconciliation
+from miner.readers.sources import FILE_OPTIONS, FORMAT_OPTIONS, Source
 
 __all__ = [
     "CHOICES",
     "FILE_OPTIONS",
+    "FORMAT_OPTIONS",
     "HELP",
     "LIST_ROLES",
     "PROFILES",
+    "REPEATED",
     "ROLES",
     "EarlierFilesNeeded",
     "Entry",
@@ -24,6 +26,7 @@ __all__ = [
     "Reading",
     "Reconciliation",
     "Source",
+    "has_history",
     "preview",
     "read",
 ]

@@ -1,5 +1,6 @@
 """The two ways in: read everything, or look at the start."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,8 @@ from miner.data.ledger import Ledger
 from miner.errors import InputError
 from miner.readers.errors import Question
 from miner.readers.options import Limits, ReadOptions
-from miner.readers.reading import Preview, Progress, Reading
+from miner.readers.reading import FACTS, Preview, Progress, Reading
+from miner.readers.sources import Source
 
 _PREVIEW_ROWS = 10
 
@@ -50,12 +52,14 @@ def preview(
     *,
     lookups: Any = (),
     onto: Ledger | None = None,
+    shown: Collection[Source] = (),
     limits: Limits | None = None,
     scratch: Path | None = None,
 ) -> Preview:
     """What `read` makes of the start of the files. Bad input is described in the result, not raised.
 
     With `onto`, these are the new files' baskets alone, under the new files' names for the columns.
+    Likewise if some of the sources are `shown`, and have sales.
     """
     from miner.readers.pipeline import Import
     from miner.readers.tables.database import scratch_database
@@ -65,7 +69,7 @@ def preview(
         job = Import(database, result.mapping, limits or Limits(), onto, preview=True)
         try:
             with database.explaining_failure():
-                job.open(sources, lookups)
+                job.open(sources, lookups, shown)
                 result.reading = job.preview(_silent)
         except Question as question:
             result.question = question
@@ -74,7 +78,7 @@ def preview(
     result.sheets, encodings = job.exports.unpacker.sheets, job.exports.unpacker.encodings
     result.encoding = encodings.pop() if len(encodings) == 1 else None
     if job.series:
-        series = job.series[0 if result.reading else -1]
+        series = job.shown or job.series[-1]
         result.mapping, result.columns = (
             result.reading.mapping if result.reading else series.mapping,
             list(series.sample),
@@ -82,6 +86,11 @@ def preview(
         starts = (column.cells[:_PREVIEW_ROWS] for column in series.sample.values())
         result.rows = [list(row) for row in zip(*starts, strict=True)]
     return result
+
+
+def has_history(ledger: Ledger) -> bool:
+    """Whether appending to it equals reading all the files together. Otherwise its baskets can only be added to."""
+    return FACTS in ledger.history
 
 
 def _silent(fraction: float, stage: str) -> None:

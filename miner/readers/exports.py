@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from miner.errors import InputError
 from miner.readers.errors import OptionError
@@ -20,7 +20,8 @@ from miner.readers.tables.table import File, Table
 _PER_DELIVERY = 2**20
 
 
-class Export(NamedTuple):
+@dataclass(eq=False)
+class Export:
     """`own` are the options for this file alone. `number` is the place of its source among those given."""
 
     file: File
@@ -48,35 +49,51 @@ class Exports:
         self.sales: list[Export] = []
         self.is_partial = False
 
-    def open(self, sources: list[Any], lookups: list[Any], own: dict[str, Any], model: Layout | None) -> None:
-        """`own` goes for every file of sales here, but not for the earlier ones."""
+    def open(
+        self,
+        sources: list[Any],
+        lookups: list[Any],
+        own: dict[str, Any],
+        model: Layout | None,
+        shown: Collection[Source],
+    ) -> None:
+        """`own` goes for every file of sales here. A preview skips none of the sources that are `shown`."""
         marked = [each for each in sources if isinstance(each, Source) and each.is_lookup]
-        sources = [each for each in sources if not (isinstance(each, Source) and each.is_lookup)]
-        self._own, self._is_appended = own, model is not None
-        exports = self._open(self.unpacker, sources, self.options, self.notes)
+        self._own, self._is_appended, self._shown = own, model is not None, shown
+        numbered = [(n, each) for n, each in enumerate(sources) if not (isinstance(each, Source) and each.is_lookup)]
+        exports = self._open(self.unpacker, numbered, self.options, self.notes)
         self.sales, beside = _sort_out(exports, model)
         if cut := [each.file.part.name for each in beside if each.file.part.cut]:
             # These turn out to be lookup tables, of which even a preview needs every row.
             unpacker = Unpacker(self.database, self.options, self.limits, preview=True, whole=cut)
             wanted = {(each.number, each.file.part.name) for each in beside}
-            again = self._open(unpacker, sources, self.options, [])
+            again = self._open(unpacker, numbered, self.options, [])
             beside = [each for each in again if (each.number, each.file.part.name) in wanted]
         self.is_partial = self.unpacker.skipped_files or any(each.file.part.cut for each in self.sales)
         self._own, options = {}, ReadOptions(shape="lines", encoding=self.options.encoding)
-        self._given = self._open(Unpacker(self.database, options, self.limits), lookups + marked, options, self.notes)
+        self._given = self._open(
+            Unpacker(self.database, options, self.limits), [*enumerate(lookups + marked)], options, self.notes
+        )
         self._beside = beside
 
-    def _open(self, unpacker: Unpacker, sources: list[Any], options: ReadOptions, notes: list[str]) -> list[Export]:
+    def _open(
+        self, unpacker: Unpacker, sources: list[tuple[int, Any]], options: ReadOptions, notes: list[str]
+    ) -> list[Export]:
         exports, empty = [], None
-        runs = groupby(enumerate(sources), lambda numbered: self._own | _own_options(numbered[1]))
+        runs = groupby(sources, lambda numbered: self._own | _own_options(numbered[1]))
         for own, run in runs:
             formats = replace(options, **{option: own[option] for option in FORMAT_OPTIONS if option in own})
             origins = {}
             for number, source in run:
                 delivery = source.delivery if isinstance(source, Source) else 0
                 may_differ = "sheet" not in own and (self._is_appended or delivery > 0)
-                for part in _parts(unpacker, source, formats, may_differ):
+                # A preview reads no more of a long series of files than its start.
+                is_shown = isinstance(source, Source) and source in self._shown
+                opener = Unpacker(self.database, formats, self.limits, unpacker.preview) if is_shown else unpacker
+                for part in _parts(opener, source, formats, may_differ):
                     origins[part.path] = part, delivery, number
+                if is_shown:
+                    unpacker.sheets = opener.sheets
             try:
                 files = open_files([part for part, *_ in origins.values()], formats, self.limits, notes)
             except EmptyFile as error:
@@ -89,8 +106,8 @@ class Exports:
 
     def ranks(self, exports: Collection[Export]) -> list[int]:
         """The files' places in time: by delivery, and within one in the order given."""
-        places = {id(each): place for place, each in enumerate(self.sales)}
-        return [each.delivery * _PER_DELIVERY + places[id(each)] for each in exports]
+        places = {each: place for place, each in enumerate(self.sales)}
+        return [each.delivery * _PER_DELIVERY + places[each] for each in exports]
 
     def lookup_tables(self, earlier: list[File]) -> list[LookupTable]:
         """`earlier` are the tables of the sales that these files are appended to."""
@@ -98,7 +115,7 @@ class Exports:
         for each in [*(Export(file, {}, -1, -1) for file in earlier), *self._given, *self._beside]:
             layout = each.file.layout
             alike[(layout.header, frozenset(map(plain, layout.names)))].append(each)
-        given = {id(each) for each in self._given}
+        given = set(self._given)
         tables = []
         for exports in alike.values():
             exports.sort(key=lambda each: each.delivery)
@@ -108,7 +125,7 @@ class Exports:
                 # As many tables as files of sales go with them one for one.
                 ranks += self.ranks(sales) if count == len(sales) > 1 else [delivery * _PER_DELIVERY] * count
             table = Table([each.file for each in exports], self.limits)
-            tables.append(LookupTable(table, ranks, any(id(each) in given for each in exports)))
+            tables.append(LookupTable(table, ranks, any(each in given for each in exports)))
         return tables
 
 
@@ -135,16 +152,22 @@ def _sort_out(exports: list[Export], model: Layout | None) -> tuple[list[Export]
     if not exports and not model:
         raise InputError("No file was given.")
     sales, beside = [], []
-    for _, run in groupby(exports, lambda each: each.delivery):
-        delivery = list(run)
-        alike = {file.part.path: file for file in classify([each.file for each in delivery], model)[0]}
+    deliveries = [list(run) for _, run in groupby(exports, lambda each: each.delivery)]
+    first = None
+    if not model:  # the first delivery's sales may have been taken out, and its lookup tables left
+        first = next(
+            (run for run in deliveries if any(has_sales_columns(each.file.layout) for each in run)), deliveries[0]
+        )
+        model = classify([each.file for each in first])[0][0].layout
+    for delivery in deliveries:
+        files = [each.file for each in delivery]
+        alike = {file.part.path: file for file in classify(files, None if delivery is first else model)[0]}
         for each in delivery:
-            is_mapped = any(each.own.get(role) for role in (*LIST_ROLES, *ROLES))
+            is_mapped = len(delivery) == 1 and any(each.own.get(role) for role in (*LIST_ROLES, *ROLES))
             if file := alike.get(each.file.part.path):
-                sales.append(each._replace(file=file))
-            elif model and (has_sales_columns(each.file.layout) or (is_mapped and len(delivery) == 1)):
+                sales.append(replace(each, file=file))
+            elif delivery is not first and (is_mapped or has_sales_columns(each.file.layout)):
                 sales.append(each)
             else:
                 beside.append(each)
-        model = model or sales[0].file.layout
     return sales, beside

@@ -1,5 +1,6 @@
 """One import, step by step."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,7 @@ from miner.readers.notes import note_outcome
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import Progress, Reading, Reconciliation
 from miner.readers.series import Schema, Series, rewritten, split
-from miner.readers.sources import FILE_OPTIONS, listed
+from miner.readers.sources import FILE_OPTIONS, Source, listed
 from miner.readers.stages import Outcome, Stages, nothing_left
 from miner.readers.tables.database import Database
 from miner.readers.tables.dialect import Layout
@@ -46,6 +47,7 @@ class Import:
             options = self._choices(options, self.history)
         self.exports = Exports(database, options, limits, preview)
         self.series: list[Series] = []
+        self.shown: Series | None = None
 
     def _choices(self, options: ReadOptions, history: History) -> ReadOptions:
         """Of a mapping that is given back, the guesses stay guesses. Any other column is named for the new files."""
@@ -58,13 +60,15 @@ class Import:
         self.own = {option: changed.pop(option) for option in FILE_OPTIONS if option in changed}
         return ReadOptions.from_dict(chosen | changed)
 
-    def open(self, sources: Any, lookups: Any) -> None:
+    def open(self, sources: Any, lookups: Any, shown: Collection[Source] = ()) -> None:
+        """`shown` are the sources that a preview is to be of, in place of the first."""
         exports, earlier = self.exports, self.history and self.history.inputs
         schema = earlier.schema if earlier else None
         model = None
         if schema:
             model = Layout(",", 0, schema.has_header, schema.header, [], spmf=schema.mapping.shape == "spmf")
-        exports.open(listed(sources), listed(lookups), self.own, model)
+        exports.open(listed(sources), listed(lookups), self.own, model, shown)
+        wanted = [each for each in exports.sales if listed(sources)[each.number] in shown] if shown else []
         tables = exports.lookup_tables([as_file(exports.database, each) for each in earlier.tables] if earlier else [])
         if not exports.sales:
             raise (
@@ -72,11 +76,14 @@ class Import:
                 if tables
                 else InputError("No file was given.")
             )
-        for members, filled in split(exports, schema.filled if schema else []):
+        for members, filled in split(exports, schema.filled if schema else [], wanted[:1]):
             self.series.append(series := Series(members, exports))
             series.open(schema, tables)
             schema = series.extend(schema, filled)
+            if wanted and members[0] is wanted[0]:
+                break
         assert schema
+        self.shown = self.series[-1 if wanted else 0]
         self.schema: Schema = schema
         given = exports.options
         if any("decimal" in series.own for series in self.series):
@@ -180,7 +187,7 @@ class Import:
 
     def preview(self, progress: Progress) -> Reading:
         """The first files' baskets by themselves, under their own names for the columns."""
-        series = self.series[0]
+        series = self.shown or self.series[0]
         given = replace(self.inputs.given, decimal=series.own.get("decimal") or self.inputs.given.decimal)
         mapping, doubts = series.mapping, series.doubts
         if self.history:

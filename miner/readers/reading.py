@@ -9,6 +9,10 @@ from miner.data.ledger import Ledger
 from miner.readers.errors import Question
 from miner.readers.options import ReadOptions
 
+# The part of a ledger's history that describes the rest. The number changes when the rest can no longer be used.
+FACTS = "facts-1"
+REPEATED = "already in an earlier file"
+
 # Told the share of the work that is done, from 0 to 1, and the stage that begins.
 Progress = Callable[[float, str], None]
 

@@ -62,20 +62,23 @@ class Schema:
         return list(dict.fromkeys(mapped_columns(self.mapping) + self.stores + self.doubts.columns))
 
 
-def split(exports: Exports, filled: list[str]) -> Iterator[tuple[list[Export], list[str]]]:
-    """The series, each with the columns that have had values by its end. The first values in a column start one."""
+def split(exports: Exports, filled: list[str], apart: list[Export]) -> Iterator[tuple[list[Export], list[str]]]:
+    """The series, each with the columns that have had values by its end.
+
+    The first values in a column start a series, and so do the files that are to stand `apart`.
+    """
     series: list[Export] = []
     last, known = None, set(filled)
     for each in exports.sales:
         part, layout = each.file
         kind = (each.own, part.origin, layout.delimiter, layout.header and set(map(plain, layout.names)))
         fresh = _first_filled(each.file, known)
-        if series and (kind != last or fresh):
+        if series and (kind != last or fresh or each in apart):
             yield series, sorted(known)
             # It may have been given the layout of the file before it, with that one's first rows.
             if layout is series[-1].file.layout:
                 formats = replace(exports.options, header=layout.header, delimiter=layout.delimiter)
-                each = each._replace(file=File(part, find_layout(part, formats, exports.limits)))
+                each.file = File(part, find_layout(part, formats, exports.limits))
             series = []
         series.append(each)
         last, known = kind, known | fresh

@@ -71,13 +71,16 @@ export function buildFields(fields, choose) {
   };
 }
 
-export function buildFiles(files, onchange) {
+export function buildFiles({ files, scope }, lookups, onchange) {
   const [section, list] = [$("#files"), $("#files ul")];
-  const row = ({ id, name, lookup }) => {
-    const box = el("input", { type: "checkbox", value: id, checked: lookup, "aria-label": `${name} is a lookup table` });
-    return el("li", {}, el("span", {}, name), files.length > 1 && el("label", { class: "check small" }, box, "Lookup"));
+  const row = ({ id, name }) => {
+    const box = el("input", { type: "checkbox", value: id, checked: lookups.includes(id), "aria-label": `${name} is a lookup table` });
+    const alone = files.length > 1 && el("a", { class: "small", href: `?file=${id}`, "aria-label": `Map ${name} by itself` }, "Map by itself");
+    const tick = (files.length > 1 || scope.length > 0) && el("label", { class: "check small" }, box, "Lookup");
+    return el("li", {}, el("span", {}, name), el("span", { class: "row" }, alone, tick));
   };
   list.append(...files.map(row));
-  list.addEventListener("change", () => onchange([...list.querySelectorAll(":checked")].map((box) => box.value)));
+  const unlisted = lookups.filter((id) => !files.some((file) => file.id === id));
+  list.addEventListener("change", () => onchange([...unlisted, ...[...list.querySelectorAll(":checked")].map((box) => box.value)]));
   $("small", section).textContent = plural(files.length, "file");
 }

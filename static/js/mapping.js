@@ -16,12 +16,17 @@ const LONG_FILE_BYTES = 100_000;
 const start = pageData("start");
 const [page, accept, obstacle, reset] = ["#mapping", "#accept", "#obstacle", "#reset"].map((id) => $(id));
 const columnOptions = start.fields.filter(({ takes }) => takes !== "answer").map(({ option }) => option);
-const mapping = { options: start.options, lookups: start.files.filter((file) => file.lookup).map((file) => file.id) };
+const draftKey = `mapping ${api} ${start.version} ${start.scope}`;
+const draft = JSON.parse(sessionStorage.getItem(draftKey));
+const mapping = { options: draft?.options ?? start.options, lookups: start.lookups, files: start.scope };
+// Ticks hold only for the files that there were then.
+const fileIds = String(start.files.map(({ id }) => id));
+if (draft?.fileIds === fileIds) mapping.lookups = draft.lookups;
 const isLong = start.files.reduce((sum, file) => sum + file.size, 0) > LONG_FILE_BYTES;
 let latest = 0;
 
 const showFields = buildFields(start.fields, choose);
-buildFiles(start.files, (lookups) => {
+buildFiles(start, mapping.lookups, (lookups) => {
   mapping.lookups = lookups;
   refresh();
 });
@@ -54,7 +59,8 @@ function showObstacle({ question, error }, inFirstLines) {
 async function refresh(found = {}) {
   const turn = ++latest;
   page.ariaBusy = "true";
-  reset.hidden = !Object.keys(mapping.options).length;
+  reset.hidden = JSON.stringify(mapping.options) === JSON.stringify(start.shared);
+  sessionStorage.setItem(draftKey, JSON.stringify({ ...mapping, fileIds }));
   const preview = await post(`${api}/preview`, mapping).catch((error) => ({ error: error.message }));
   if (turn !== latest) return;
   page.ariaBusy = "false";
@@ -75,17 +81,22 @@ function setImporting(importing) {
 accept.addEventListener("click", async () => {
   setImporting(true);
   const dataset = await post(`${api}/import`, mapping).then(follow, (error) => ({ error: error.message }));
-  if (!dataset) location.reload();
-  else if (dataset.status === "ready") location.replace(accept.dataset.next);
-  else {
+  if (!dataset || (dataset.status === "failed" && dataset.files.length < start.files.length)) location.reload();
+  else if (dataset.status === "ready") {
+    sessionStorage.removeItem(draftKey);
+    location.replace(accept.dataset.next);
+  } else {
     setImporting(false);
     refresh(dataset);
   }
 });
 
 reset.addEventListener("click", () => {
-  mapping.options = {};
+  mapping.options = { ...start.shared };
   refresh();
 });
 
-refresh(start);
+$("#decision form").addEventListener("submit", () => sessionStorage.removeItem(draftKey));
+
+// The question that stopped an import may have been answered before the page was reloaded.
+refresh(draft && start.question?.option in draft.options ? {} : start);

@@ -1,6 +1,6 @@
 // The upload box. Files dropped anywhere on its page are sent, and lead on to the mapping page.
 
-import { $ } from "./dom.js";
+import { $, el } from "./dom.js";
 import { decimal, plural } from "./format.js";
 
 const box = $("#upload");
@@ -18,7 +18,8 @@ function rest(problem = "") {
   alert.textContent = problem;
 }
 
-function send(files) {
+/** With `replacing`, the file takes the place of the dataset's file with that id. */
+function send(files, replacing) {
   if (transfer || !files.length) return;
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   const most = Number(box.dataset.mostBytes);
@@ -48,7 +49,7 @@ function send(files) {
   };
   transfer.onerror = () => rest("The upload did not get through. Check that the server is running, and try again.");
   transfer.onabort = () => rest();
-  transfer.open("POST", box.dataset.url);
+  transfer.open("POST", replacing ? `${box.dataset.url}/${replacing}` : box.dataset.url);
   transfer.send(form);
 
   [zone.hidden, sending.hidden, alert.hidden] = [true, false, true];
@@ -57,6 +58,13 @@ function send(files) {
 }
 
 input.addEventListener("change", () => send([...input.files]));
+for (const button of document.querySelectorAll("[data-replace]")) {
+  const picker = el("input", { type: "file", onchange: () => send([...picker.files], button.dataset.replace) });
+  button.addEventListener("click", () => {
+    picker.value = "";
+    picker.click();
+  });
+}
 $("button", sending).addEventListener("click", () => transfer?.abort());
 // The back button brings the page back as it was left, in the middle of an upload.
 addEventListener("pageshow", ({ persisted }) => persisted && rest());

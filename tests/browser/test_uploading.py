@@ -131,9 +131,12 @@ def test_the_dataset_page_charts_accounts_appends_and_deletes(page, each_mode):
     page.get_by_label("Name", exact=True).fill("Spring")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Spring")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("button", name="Discard the upload").click()
+    assert server.get(f"/api/datasets/{dataset}")["files"]
+    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Discard the upload").click()
     expect(page.locator("#files")).to_contain_text("The upload was discarded")
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("The dataset is deleted")).to_be_visible()
     assert not (server.home / "datasets" / dataset).exists()

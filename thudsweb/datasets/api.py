@@ -12,7 +12,8 @@ from miner.data.amounts import to_json
 from miner.errors import InputError
 from miner.readers import CHOICES, HELP, LIST_ROLES
 from thudsweb.access.auth import user_of
-from thudsweb.datasets import previews, services, state
+from thudsweb.datasets import services, state
+from thudsweb.datasets.choices import Scope
 from thudsweb.datasets.downloads import left_out_lines
 from thudsweb.datasets.lookup import owned_dataset
 from thudsweb.datasets.models import Dataset
@@ -24,10 +25,14 @@ Text = Annotated[str, Field(max_length=1000)]
 
 
 class Mapping(Schema, extra="forbid"):
-    """Reading options by name, and the ids of the files that are lookup tables. What is left out is guessed."""
+    """Reading options by name, and the ids of the files that are lookup tables. What is left out is guessed.
+
+    The columns, sheet, decimal mark and format are for the `files` alone, which by default are any being appended.
+    """
 
     options: dict[Text, Text | int | bool | list[Text | int] | None] = {}
     lookups: list[str] | None = None
+    files: list[str] | None = None
 
 
 def _upload_form() -> dict[str, Any]:
@@ -92,8 +97,8 @@ def delete_dataset(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
 def preview(request: HttpRequest, dataset_id: UUID, mapping: Mapping) -> HttpResponse:
     """How the first lines would be read with this mapping. Nothing is changed."""
     dataset = owned_dataset(request, dataset_id)
-    files = previews.as_received(dataset.uploads.all(), services.checked_lookups(dataset, mapping.lookups))
-    return _answer(state.describe_preview(previews.look(files, mapping.options)))
+    lookups = services.checked_lookups(dataset, mapping.lookups)
+    return _answer(state.describe_preview(Scope.of(dataset, mapping.files).preview(mapping.options, lookups)))
 
 
 @router.post("/{uuid:dataset_id}/import")
@@ -101,7 +106,7 @@ def preview(request: HttpRequest, dataset_id: UUID, mapping: Mapping) -> HttpRes
 def start_import(request: HttpRequest, dataset_id: UUID, mapping: Mapping) -> HttpResponse:
     """Import the files with this mapping, which replaces the earlier one. Existing runs keep what they mined."""
     dataset = owned_dataset(request, dataset_id)
-    services.start_import(dataset, mapping.options, mapping.lookups)
+    services.start_import(dataset, mapping.options, mapping.lookups, mapping.files)
     return _answer(state.describe(dataset))
 
 
@@ -116,10 +121,29 @@ def cancel_import(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
 @router.post("/{uuid:dataset_id}/files", openapi_extra=_upload_form())
 @_refusing
 def append_files(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
-    """Append files. Lines that the dataset already has are left out."""
+    """Append files. The result is that of reading all the files together."""
     dataset = owned_dataset(request, dataset_id)
     with receive(request) as delivery:
         services.append(dataset, delivery)
+    return _answer(state.describe(dataset))
+
+
+@router.post("/{uuid:dataset_id}/files/{uuid:file_id}", openapi_extra=_upload_form())
+@_refusing
+def replace_file(request: HttpRequest, dataset_id: UUID, file_id: UUID) -> HttpResponse:
+    """Put one file in the place of another."""
+    dataset = owned_dataset(request, dataset_id)
+    with receive(request) as delivery:
+        services.append(dataset, delivery, replacing=file_id)
+    return _answer(state.describe(dataset))
+
+
+@router.delete("/{uuid:dataset_id}/files/{uuid:file_id}")
+@_refusing
+def remove_file(request: HttpRequest, dataset_id: UUID, file_id: UUID) -> HttpResponse:
+    """Read the dataset again without one of its files."""
+    dataset = owned_dataset(request, dataset_id)
+    services.remove_file(dataset, file_id)
     return _answer(state.describe(dataset))
 
 

@@ -5,38 +5,36 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
-from django.utils import timezone
 
-from miner.errors import Cancelled, InputError
+from miner.errors import InputError
 from miner.readers import Question
 from thudsweb.datasets import previews, versions
 from thudsweb.datasets.labels import as_control, for_page
 from thudsweb.datasets.models import Dataset, Import
+from thudsweb.leases import LeaseLost
 from thudsweb.server import disk
 
 log = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=10)
 BEAT_SECONDS = 0.5
 MOST_ATTEMPTS = 3
-WAIT_FOR_DISK = timedelta(seconds=15)
+WAIT_FOR_DISK_SECONDS = 15
 DISK_FULL = "The server's disk is full. The import goes on by itself when there is room."
 GAVE_UP = f"The import stopped its worker {MOST_ATTEMPTS} times, most likely for lack of memory. Try fewer lines."
 
 
-def run(job_id: str) -> None:
-    job = _claim(job_id)
+def run(job_id: str, token: int) -> None:
+    job = Import.claim(job_id, token)
     if job is None:
         return
-    dataset_id, folder = job.dataset_id, job.folder / str(job.attempts)
-    log.info("dataset=%s import attempt %d", dataset_id, job.attempts)
+    dataset_id, folder = job.dataset_id, job.folder / str(job.token)
+    log.info("dataset=%s import attempt %d", dataset_id, job.attempts + 1)
     try:
-        if job.attempts > MOST_ATTEMPTS:
+        if job.attempts >= MOST_ATTEMPTS:
             raise InputError(GAVE_UP)
         with _Heartbeat(job) as heartbeat:
             _import(job, folder, heartbeat)
@@ -45,9 +43,10 @@ def run(job_id: str) -> None:
     except Exception as error:
         if disk.is_full(error):
             shutil.rmtree(folder, ignore_errors=True)
-            later = timezone.now() + WAIT_FOR_DISK
-            Import.objects.filter(pk=job_id).update(stage=DISK_FULL, attempts=job.attempts - 1, leased_until=later)
-        elif isinstance(error, Cancelled | OperationalError | InterfaceError):
+            with suppress(LeaseLost):
+                job.renew(stage=DISK_FULL)
+                job.release(WAIT_FOR_DISK_SECONDS)
+        elif isinstance(error, LeaseLost | OperationalError | InterfaceError):
             # A cancelled import is owed nothing, and the sweep sends any other again once its lease has run out.
             log.info("dataset=%s import interrupted: %s", dataset_id, type(error).__name__)
         elif _stop(job, InputError(previews.UNEXPECTED)):
@@ -56,30 +55,20 @@ def run(job_id: str) -> None:
         # Writing may have made the folders again after a cancellation or a deletion removed them.
         if not Import.objects.filter(pk=job_id).exists():
             kept = Dataset.objects.filter(pk=dataset_id).exists()
-            shutil.rmtree(job.folder if kept else job.dataset.folder, ignore_errors=True)
-
-
-def _claim(job_id: str) -> Import | None:
-    now = timezone.now()
-    free = Import.objects.filter(pk=job_id, leased_until__lte=now)
-    job = free.select_related("dataset__current").first()
-    if job is None or not free.update(attempts=job.attempts + 1, leased_until=now + LEASE, stage="", progress=0):
-        return None
-    job.attempts += 1
-    return job
+            shutil.rmtree(job.folder if kept else Dataset(pk=dataset_id).folder, ignore_errors=True)
 
 
 def _import(job: Import, folder: Path, heartbeat: "_Heartbeat") -> None:
     dataset = job.dataset
-    earlier, new = (
-        previews.as_received(dataset.uploads.filter(imported=imported), dataset.lookups) for imported in (True, False)
-    )
-    draft = versions.read(dataset, earlier, new, folder, heartbeat.report)
+    change = versions.Change.waiting(dataset)
+    reading = versions.read(dataset, change, folder, heartbeat.report)
+    heartbeat.report(1, "Storing the baskets")
+    draft = versions.draft(dataset, change, reading, folder)
     with _ending(job) as owed:
         if owed is None:
             return
         versions.publish(owed, draft)
-    log.info("dataset=%s is ready with %d baskets", dataset.pk, draft.summary["baskets"])
+    log.info("dataset=%s is ready with %d baskets", dataset.pk, reading.ledger.size)
 
 
 def _stop(job: Import, problem: InputError) -> bool:
@@ -93,16 +82,21 @@ def _stop(job: Import, problem: InputError) -> bool:
         else:
             owed.error = for_page(problem.message).replace("\0", "")
             owed.settle(Dataset.Status.FAILED)
+            for upload in owed.uploads.filter(imported=False):
+                # A delimiter that the user chose may be the cause.
+                is_guessed = "delimiter" not in owed.options | upload.chosen
+                if is_guessed and previews.is_beyond_mending(problem.message, upload.name):
+                    upload.delete()
     log.info("dataset=%s import stopped: %s", job.dataset_id, type(problem).__name__)
     return True
 
 
 @contextmanager
 def _ending(job: Import) -> Iterator[Dataset | None]:
-    """End the import, and give its dataset, locked. Of two attempts the first to get here wins; the other gets None."""
+    """End the import, and give its dataset, locked; or None if the lease has been lost."""
     with transaction.atomic():
         dataset = Dataset.objects.select_for_update().filter(pk=job.dataset_id).first()
-        ended, _ = Import.objects.filter(pk=job.pk).delete()
+        ended, _ = job.held.delete()
         yield dataset if ended else None
 
 
@@ -111,10 +105,10 @@ class _Heartbeat(threading.Thread):
 
     def __init__(self, job: Import) -> None:
         super().__init__(daemon=True)
-        self._job = Import.objects.filter(pk=job.pk)
+        self._job = job
         self._state = {"progress": 0.0, "stage": "Opening the files"}
         self._finished = threading.Event()
-        self._cancelled = False
+        self._is_lost = False
 
     def __enter__(self) -> Self:
         self.start()
@@ -125,12 +119,16 @@ class _Heartbeat(threading.Thread):
         self.join()
 
     def report(self, progress: float, stage: str) -> None:
-        if self._cancelled:
-            raise Cancelled
+        if self._is_lost:
+            raise LeaseLost
         self._state = {"progress": progress, "stage": stage[:200]}
 
     def run(self) -> None:
-        while not self._finished.wait(BEAT_SECONDS):
-            with suppress(DatabaseError):
-                self._cancelled = not self._job.update(leased_until=timezone.now() + LEASE, **self._state)
-        connection.close()
+        try:
+            while not self._finished.wait(BEAT_SECONDS):
+                with suppress(DatabaseError):
+                    self._job.renew(**self._state)
+        except LeaseLost:
+            self._is_lost = True
+        finally:
+            connection.close()

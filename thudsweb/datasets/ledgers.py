@@ -41,18 +41,27 @@ def _select(folder: Path, selection: bytes) -> "BasketLog":
     return load(folder).select(Query.from_dict(orjson.loads(selection)))
 
 
+def release(folder: Path) -> None:
+    """Let go of any ledger in this folder."""
+    _close({each for each in _opened.copy() if each.is_relative_to(folder)})
+
+
+def _close(folders: set[Path]) -> None:
+    if folders:
+        _opened.difference_update(folders)
+        _select.cache_clear()
+        load.cache_clear()
+        # A finished run's state is a cycle, which an idle process might never collect.
+        gc.collect()
+
+
 @cache
 def _start_watching() -> None:
     threading.Thread(target=_watch, name="ledgers", daemon=True).start()
 
 
 def _watch() -> None:
-    """Any process may delete a ledger, and tells no other."""
+    """Any process may delete a ledger, and tells no other. Its index goes even where its mapped files cannot."""
     while True:
         time.sleep(WATCH_SECONDS)
-        if deleted := {folder for folder in _opened.copy() if not folder.exists()}:
-            _opened.difference_update(deleted)
-            _select.cache_clear()
-            load.cache_clear()
-            # A finished run's state is a cycle, which an idle process might never collect.
-            gc.collect()
+        _close({folder for folder in _opened.copy() if not (folder / "ledger.json").exists()})

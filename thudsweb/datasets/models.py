@@ -1,7 +1,6 @@
 """A dataset, the versions of its ledger, its uploaded files, and its import while there is one."""
 
 import re
-import shutil
 import uuid
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,8 @@ from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
-from thudsweb.datasets import ledgers
+from thudsweb.datasets import folders, ledgers
+from thudsweb.leases import Job
 
 if TYPE_CHECKING:
     from miner.data.ledger import Ledger
@@ -100,6 +100,7 @@ class Dataset(models.Model):
         if self.current:
             self.options, self.lookups = self.current.options, self.current.lookups
             self.uploads.filter(imported=False).delete()
+            self.uploads.update(leaving=False, proposed=None)
         self.save()
 
 
@@ -118,11 +119,6 @@ class LedgerVersion(models.Model):
     notes = models.JSONField(default=list, encoder=Encoder)
     profile = models.JSONField(default=dict, encoder=Encoder)
     added = models.JSONField(default=dict, encoder=Encoder, help_text="How it differs from the version before.")
-    shared = models.JSONField(default=dict, help_text="By id, how many leading baskets older versions have alike.")
-
-    def shared_baskets(self, older: "LedgerVersion") -> int:
-        """How many baskets at the start of the ledger are known to be the same in the older version."""
-        return self.shared.get(str(older.pk), 0)
 
     @property
     def folder(self) -> Path:
@@ -147,26 +143,29 @@ class Upload(models.Model):
     imported = models.BooleanField(default=False)
     delivery = models.IntegerField(default=0, help_text="Files that were sent together have the same number.")
     options = models.JSONField(default=dict, encoder=Encoder, help_text="Reading options for this file alone.")
+    proposed = models.JSONField(null=True, encoder=Encoder, help_text="Its options once the waiting change succeeds.")
     leaving = models.BooleanField(default=False, help_text="It goes when the waiting change has succeeded.")
 
     class Meta:
         ordering = ["position"]
 
     @property
+    def chosen(self) -> dict[str, Any]:
+        return self.options if self.proposed is None else self.proposed
+
+    @property
     def path(self) -> Path:
         return dataset_folder(self.dataset_id) / "uploads" / str(self.pk)
 
 
-class Import(models.Model):
-    """Work that a worker owes. The row is the record, and the broker's message only gets it started sooner."""
+class Import(Job):
+    """The reading of a dataset's files, which a worker owes."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     dataset = models.OneToOneField(Dataset, models.CASCADE, related_name="job")
     stage = models.CharField(max_length=200, blank=True)
     progress = models.FloatField(default=0)
-    sent = models.DateTimeField(default=timezone.now)
-    leased_until = models.DateTimeField(default=timezone.now)
-    attempts = models.IntegerField(default=0)
+    offered = models.DateTimeField(default=timezone.now, help_text="When it was first there for a worker to take.")
 
     @property
     def folder(self) -> Path:
@@ -181,7 +180,7 @@ def dataset_folder(dataset_id: uuid.UUID) -> Path:
 @receiver(post_delete, sender=LedgerVersion)
 @receiver(post_delete, sender=Import)
 def _remove_folder(instance: Dataset | LedgerVersion | Import, **_: Any) -> None:
-    transaction.on_commit(partial(shutil.rmtree, instance.folder, ignore_errors=True))
+    transaction.on_commit(partial(folders.remove, instance.folder))
 
 
 @receiver(post_delete, sender=Upload)

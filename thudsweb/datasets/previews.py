@@ -3,38 +3,47 @@
 import logging
 import traceback
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from miner import readers
-from miner.readers import Preview, ReadOptions
+from miner.messages import Message
+from miner.readers import Limits, Preview, ReadOptions, Source
 from thudsweb.datasets.models import Upload
-from thudsweb.datasets.receiving import Received
 from thudsweb.datasets.scratch import scratch_folder
 from thudsweb.server import disk
+
+if TYPE_CHECKING:
+    from miner.data.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
 UNEXPECTED = "The files could not be read, because of a fault in thudsweb. The server's log says where."
 
 
-def as_received(uploads: Iterable[Upload], lookups: Sequence[str]) -> list[Received]:
-    return [Received(upload.path, upload.name, str(upload.pk) in lookups) for upload in uploads]
+def sources(uploads: Iterable[Upload], lookups: Sequence[str]) -> list[Source]:
+    return [
+        Source(each.path, each.name, ReadOptions.from_dict(each.chosen), each.delivery, str(each.pk) in lookups)
+        for each in uploads
+    ]
 
 
-def split(files: Sequence[Received]) -> tuple[list[readers.Source], list[readers.Source]]:
-    """The sales and the lookup tables, as the reader takes them."""
-    sales = [readers.Source(file.path, file.name) for file in files if not file.is_lookup]
-    return sales, [readers.Source(file.path, file.name) for file in files if file.is_lookup]
+def is_beyond_mending(error: str, name: str) -> bool:
+    """Whether the error is about the file with this name, and no option would get past it."""
+    if not isinstance(error, Message) or error.code != "unclosed_quote":
+        return False
+    return name in (error.values["file"], error.values["file"].rpartition(" in ")[2])
 
 
-def look(files: Sequence[Received], options: dict[str, Any]) -> Preview:
+def look(
+    files: list[Source], options: dict[str, Any], onto: "Ledger | None" = None, shown: Sequence[Source] = ()
+) -> Preview:
     chosen = ReadOptions.from_dict(options)
-    sales, lookups = split(files)
-    if not sales:
+    if not onto and all(file.is_lookup for file in files):
         return Preview(chosen, error="Every file is marked as a lookup table. At least one has to hold the sales.")
     try:
         with scratch_folder() as folder:
-            return readers.preview(sales, chosen, lookups=lookups, scratch=folder)
+            limits = Limits(files=Limits.files + len(files))
+            return readers.preview(files, chosen, onto=onto, shown=shown, limits=limits, scratch=folder)
     except Exception as error:
         if disk.is_full(error):
             raise

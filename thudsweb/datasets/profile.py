@@ -1,16 +1,17 @@
 """What a ledger looks like: its headline figures, its first baskets, and the numbers behind its charts."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from miner.data.amounts import amount
+from miner.data.amounts import Amount, amount
 from miner.data.baskets import Int64s
 from miner.data.ledger import Ledger
 from miner.data.spans import Span, moment
+from miner.data.totals import top_items, totals
 from miner.query import Query
 
-TOP_ITEMS = 10
 MOST_BARS = 120
 LARGEST_SIZE = 30
 SAMPLE_BASKETS = 6
@@ -28,19 +29,9 @@ PERIODS = {
 
 
 def summarise(ledger: Ledger) -> dict[str, Any]:
-    measure, (values, scale) = next(iter(ledger.measures.items()))
-    start, end = (None, None) if ledger.times is None else (moment(each).isoformat() for each in ledger.times[[0, -1]])
-    return {
-        "lines": len(ledger.items),
-        "baskets": ledger.size,
-        "items": len(ledger.catalog),
-        "total": _text(values.sum(), scale),
-        "measure": measure,
-        "measures": list(ledger.measures),
-        "columns": list(ledger.columns),
-        "start": start,
-        "end": end,
-    }
+    figures = totals(ledger)
+    parts = {"measures": list(ledger.measures), "columns": list(ledger.columns)}
+    return {"lines": len(ledger.items), **figures, "total": _text(figures["total"]), **parts}
 
 
 def profile(ledger: Ledger) -> dict[str, Any]:
@@ -48,21 +39,14 @@ def profile(ledger: Ledger) -> dict[str, Any]:
     log = ledger.select(Query())
     sizes = np.diff(log.baskets.starts)
     holders = np.bincount(log.baskets.items, minlength=len(log.catalog))
-    totals = np.zeros(len(log.catalog), np.int64)
-    np.add.at(totals, log.baskets.items, log.baskets.values)
     return {
         "over_time": None if log.times is None else _over_time(log.times),
         "sizes": np.bincount(np.minimum(sizes, LARGEST_SIZE))[1:].tolist(),
         "median_size": float(np.median(sizes)),
         "largest_size": int(sizes.max()),
         "top_items": [
-            {
-                "item": log.catalog.labels[item],
-                "name": log.catalog.name(item),
-                "value": _text(totals[item], log.scale),
-                "baskets": int(holders[item]),
-            }
-            for item in np.argsort(-totals, kind="stable")[:TOP_ITEMS]
+            row | {"value": _text(row["value"]), "baskets": int(holders[item])}
+            for item, row in top_items(ledger).items()
         ],
     }
 
@@ -97,6 +81,6 @@ def _over_time(times: Int64s) -> dict[str, Any]:
     return {"period": name, "starts": np.array(starts, "M8[s]").astype(str).tolist(), "baskets": counts.tolist()}
 
 
-def _text(units: int, scale: int) -> str:
+def _text(value: Amount) -> str:
     """A JSON column would round an amount that it held as a number."""
-    return f"{amount(units, scale):f}" if scale else str(units)
+    return f"{Decimal(value):f}"

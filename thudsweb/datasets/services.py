@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Max
 from django.shortcuts import get_object_or_404
 
 from miner.errors import InputError
-from miner.readers import ReadOptions
+from miner.readers import FORMAT_OPTIONS, Source
 from thudsweb.celery import enqueue
 from thudsweb.datasets import previews
-from thudsweb.datasets.labels import for_page
+from thudsweb.datasets.choices import Scope
 from thudsweb.datasets.models import Dataset, Import, LedgerVersion, Upload
 from thudsweb.datasets.profile import profile, summarise
 from thudsweb.datasets.receiving import Delivery, Received
@@ -22,9 +24,6 @@ from thudsweb.datasets.tasks import import_files
 
 if TYPE_CHECKING:
     from miner.data.ledger import Ledger
-
-# Later files keep the columns and spellings that were settled, but these are worth guessing afresh.
-GUESSED_AGAIN = ("encoding", "delimiter", "header", "sheet", "reused_orders")
 
 
 class Conflict(InputError):
@@ -52,31 +51,74 @@ def create(owner: User, delivery: Delivery) -> Dataset:
     dataset = Dataset(owner=owner, name=name, options=delivery.options)
     with _new_folder(dataset), transaction.atomic():
         dataset.save()
-        _add(dataset, delivery)
+        with storing(dataset, delivery.files):
+            _go_on(dataset, delivery)
     return dataset
 
 
-def append(dataset: Dataset, delivery: Delivery) -> None:
-    """Add files. The dataset stays as it is until they have been imported."""
+def append(dataset: Dataset, delivery: Delivery, replacing: UUID | None = None) -> None:
+    """Add files, or put one in the place of another. The dataset stays as it is until they have been imported."""
     _refuse_unless_idle(dataset)
-    mapping = dataset.current.mapping if dataset.current and dataset.status == Dataset.Status.READY else {}
-    settled = {option: choice for option, choice in mapping.items() if option not in GUESSED_AGAIN}
-    options = ReadOptions.from_dict(settled | dataset.options | delivery.options).to_dict()
-    if delivery.sales:
-        _refuse_unreadable(delivery.sales, options)
+    if replacing and len(delivery.files) > 1:
+        raise InputError("Send one file to replace one file.")
+    _refuse_unreadable(delivery.sales, dataset.options | {"sheet": None} | delivery.options)
     with locked(dataset):
         _refuse_unless_idle(dataset)
-        dataset.options = options
-        _add(dataset, delivery)
+        old = _upload(dataset, replacing) if replacing else None
+        with storing(dataset, delivery.files, old) as uploads:
+            sales = [each for each in uploads if str(each.pk) not in dataset.lookups]
+            _choose(Scope(dataset, uploads, sales if dataset.current else []), dataset.options | delivery.options)
+            if old:
+                _take_out(dataset, old)
+            _go_on(dataset, delivery)
 
 
-def start_import(dataset: Dataset, options: dict[str, Any], lookups: Sequence[str] | None = None) -> None:
-    """Read the files with these choices, in place of any earlier ones."""
+def remove_file(dataset: Dataset, file_id: UUID) -> None:
+    """Read the dataset again without this file, which is deleted when that has succeeded."""
     with locked(dataset):
         _refuse_unless_idle(dataset)
-        dataset.options = ReadOptions.from_dict(options).to_dict()
+        upload = _upload(dataset, file_id)
+        staying = dataset.uploads.filter(leaving=False, **{"imported": True} if upload.imported else {})
+        if (upload.imported or not dataset.current) and not staying.exclude(
+            pk__in=[file_id, *dataset.lookups]
+        ).exists():
+            raise Conflict("This is the dataset's only file of sales. Replace it, or delete the dataset.")
+        _take_out(dataset, upload)
+        if upload.imported:
+            _queue(dataset)
+        elif dataset.current and not dataset.uploads.filter(imported=False).exists():
+            cancel_import(dataset)
+        else:
+            dataset.enter(Dataset.Status.NEEDS_MAPPING)
+
+
+def _upload(dataset: Dataset, file_id: UUID) -> Upload:
+    return get_object_or_404(dataset.uploads, pk=file_id, leaving=False)
+
+
+def _take_out(dataset: Dataset, upload: Upload) -> None:
+    dataset.lookups = [each for each in dataset.lookups if each != str(upload.pk)]
+    file = dataset.uploads.filter(pk=upload.pk)
+    if upload.imported:
+        file.update(leaving=True)
+    else:
+        file.delete()
+
+
+def start_import(
+    dataset: Dataset, options: dict[str, Any], lookups: Sequence[str] | None = None, files: Sequence[str] | None = None
+) -> None:
+    """Read the files with these choices, in place of any earlier ones. See `Scope` for the `files` they are for."""
+    with locked(dataset):
+        _refuse_unless_idle(dataset)
         dataset.lookups = checked_lookups(dataset, lookups)
+        _choose(Scope.of(dataset, files), options)
         _queue(dataset)
+
+
+def _choose(scope: Scope, options: dict[str, Any]) -> None:
+    scope.dataset.options, own = scope.split(options)
+    Upload.objects.filter(pk__in=[each.pk for each in scope.files]).update(proposed=own)
 
 
 def checked_lookups(dataset: Dataset, lookups: Sequence[str] | None) -> list[str]:
@@ -121,41 +163,59 @@ def delete(dataset: Dataset) -> None:
 
 def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> None:
     """Refuse files that have no lines to map. Columns that do not fit can still be mended by another mapping."""
-    start = previews.look(sales, {option: options[option] for option in (*GUESSED_AGAIN, "shape") if option in options})
-    if start.error and not start.rows and len(start.sheets) < 2:
-        raise InputError(for_page(start.error))
+    if not sales:
+        return
+    formats = {option: options[option] for option in (*FORMAT_OPTIONS, "shape") if option in options}
+    start = previews.look([Source(file.path, file.name) for file in sales], formats)
+    if not start.error:
+        return
+    if (not start.rows and len(start.sheets) < 2) or any(
+        previews.is_beyond_mending(start.error, each.name) for each in sales
+    ):
+        raise InputError(start.error)
 
 
-def _add(dataset: Dataset, delivery: Delivery) -> None:
-    with storing(dataset, delivery.files):
-        if delivery.review:
-            dataset.enter(Dataset.Status.NEEDS_MAPPING)
-        else:
-            _queue(dataset)
+def _go_on(dataset: Dataset, delivery: Delivery) -> None:
+    if delivery.review:
+        dataset.enter(Dataset.Status.NEEDS_MAPPING)
+    else:
+        _queue(dataset)
+
+
+def next_delivery(dataset: Dataset) -> int:
+    """Files that wait for one import are one delivery."""
+    return dataset.uploads.filter(imported=True).aggregate(last=Max("delivery", default=-1))["last"] + 1
 
 
 @contextmanager
-def storing(dataset: Dataset, files: Sequence[Received]) -> Iterator[None]:
+def storing(dataset: Dataset, files: Sequence[Received], instead_of: Upload | None = None) -> Iterator[list[Upload]]:
     """Move the files into the dataset's folder, and remove them again if the block fails."""
+    if instead_of:
+        first, delivery = instead_of.position, instead_of.delivery
+    else:
+        first, delivery = (
+            dataset.uploads.aggregate(last=Max("position", default=-1))["last"] + 1,
+            next_delivery(dataset),
+        )
     with ExitStack() as undo:
         (dataset.folder / "uploads").mkdir(mode=0o700, exist_ok=True)
         uploads = []
-        for position, file in enumerate(files, dataset.uploads.count()):
-            upload = Upload(dataset=dataset, position=position, name=file.name, size=file.path.stat().st_size)
+        for position, file in enumerate(files, first):
+            size = file.path.stat().st_size
+            upload = Upload(dataset=dataset, position=position, delivery=delivery, name=file.name, size=size)
             undo.callback(upload.path.unlink, missing_ok=True)
             shutil.move(file.path, upload.path)
             uploads.append(upload)
-            if file.is_lookup:
+            if file.is_lookup or (instead_of and str(instead_of.pk) in dataset.lookups):
                 dataset.lookups.append(str(upload.pk))
-        Upload.objects.bulk_create(uploads)
-        yield
+        yield Upload.objects.bulk_create(uploads)
         undo.pop_all()
 
 
 def _queue(dataset: Dataset) -> None:
     dataset.enter(Dataset.Status.IMPORTING)
     job = Import.objects.create(dataset=dataset)
-    transaction.on_commit(partial(enqueue, import_files, str(job.pk)))
+    transaction.on_commit(partial(enqueue, import_files, str(job.pk), job.token))
 
 
 def _refuse_unless_idle(dataset: Dataset) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 from django.utils import timezone
 
 from miner.readers import Preview
+from thudsweb.datasets.choices import Scope
+from thudsweb.datasets.importer import DISK_FULL
 from thudsweb.datasets.labels import as_control, for_page
 from thudsweb.datasets.models import Dataset, Import, Upload
 from thudsweb.datasets.profile import first_baskets, summarise
@@ -30,15 +32,16 @@ def outline(dataset: Dataset) -> dict[str, Any]:
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
-    version = dataset.current
+    version, scope = dataset.current, Scope.of(dataset)
     return outline(dataset) | {
         "error": dataset.error or None,
         "question": dataset.question,
         "progress": progress(dataset),
-        "options": dataset.options,
-        "files": files(dataset.uploads.all(), dataset.lookups),
+        "options": scope.options,
+        "files": files(scope.uploads, dataset.lookups),
         "mapping": version and version.mapping,
         "reconciliation": version and reconciliation(version.reconciliation),
+        "added": _with_exact_total(version.added) if version and version.added else None,
         "notes": version.notes if version else [],
     }
 
@@ -48,14 +51,15 @@ def progress(dataset: Dataset) -> dict[str, Any] | None:
         return None
     # The import may have ended since the dataset was loaded.
     job = Import.objects.filter(dataset=dataset).first() or Import(stage="Finishing", progress=1)
-    unattended = timezone.now() - job.leased_until > PATIENCE
+    is_untouched = job.leased_until is None and job.stage != DISK_FULL
+    unattended = timezone.now() - (job.offered if is_untouched else job.leased_until or timezone.now()) > PATIENCE
     return {"fraction": job.progress, "stage": NO_WORKER if unattended else job.stage or "Starting"}
 
 
 def files(uploads: Iterable[Upload], lookups: list[str]) -> list[dict[str, Any]]:
     return [
         {"id": str(each.pk), "name": each.name, "size": each.size, "lookup": str(each.pk) in lookups}
-        | {"imported": each.imported}
+        | {"imported": each.imported, "options": each.chosen}
         for each in uploads
     ]
 
@@ -85,4 +89,4 @@ def describe_preview(preview: Preview) -> dict[str, Any]:
 
 
 def _with_exact_total(summary: dict[str, Any]) -> dict[str, Any]:
-    return summary | ({"total": Decimal(summary["total"])} if "total" in summary else {})
+    return summary | ({"total": Decimal(summary["total"])} if summary.get("total") else {})

@@ -9,6 +9,7 @@ urlpatterns = [
     path("<uuid:dataset_id>/imported", views.imported, name="imported"),
     path("<uuid:dataset_id>/rename", views.rename, name="rename"),
     path("<uuid:dataset_id>/cancel", views.cancel, name="cancel"),
+    path("<uuid:dataset_id>/files/<uuid:file_id>/remove", views.remove_file, name="remove-file"),
     path("<uuid:dataset_id>/discard", views.discard, name="discard"),
     path("<uuid:dataset_id>/delete", views.delete, name="delete"),
 ]

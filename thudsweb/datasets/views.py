@@ -6,16 +6,19 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from miner.errors import InputError
 from thudsweb.datasets import charts, labels, services, state
+from thudsweb.datasets.choices import Scope
 from thudsweb.datasets.lookup import owned_dataset
 from thudsweb.datasets.models import Dataset, LedgerVersion
 
 MOST_RUNS = 50
+FILES_A_PAGE = 10
 
 
 @require_safe
@@ -23,12 +26,16 @@ def detail(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     dataset = owned_dataset(request, dataset_id)
     if dataset.is_stream:
         return redirect(dataset)
-    if dataset.current is None and dataset.status != Dataset.Status.IMPORTING:
+    if dataset.current is None and dataset.status != Dataset.Status.IMPORTING and dataset.uploads.exists():
         return redirect("datasets:mapping", dataset.pk)
+    page = Paginator(dataset.uploads.order_by("-position"), FILES_A_PAGE).get_page(request.GET.get("files"))
     context = {
         "dataset": dataset,
         "progress": state.progress(dataset),
-        "files": state.files(dataset.uploads.all(), dataset.lookups),
+        "page": page,
+        "files": [
+            row | {"leaving": each.leaving} for row, each in zip(state.files(page, dataset.lookups), page, strict=True)
+        ],
     }
     if dataset.current:
         context |= _contents(dataset, dataset.current)
@@ -51,6 +58,7 @@ def _contents(dataset: Dataset, version: LedgerVersion) -> dict[str, Any]:
         "reconciliation": accounts,
         "has_left_out": accounts and any(entry["kind"] != "kept" for entry in accounts["entries"]),
         "mapping": labels.in_words(version.mapping),
+        "added": version.added,
         "runs": dataset.runs.all()[:MOST_RUNS],
     }
 
@@ -58,17 +66,27 @@ def _contents(dataset: Dataset, version: LedgerVersion) -> dict[str, Any]:
 @require_safe
 def mapping(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     dataset = owned_dataset(request, dataset_id)
-    files = state.files(dataset.uploads.all(), dataset.lookups)
-    if not files or dataset.status == Dataset.Status.IMPORTING:
+    try:
+        scope = Scope.of(dataset, request.GET.getlist("file") or None)
+    except InputError:  # it has been removed since
         return redirect(dataset)
+    if not scope.uploads or dataset.status == Dataset.Status.IMPORTING:
+        return redirect(dataset)
+    waiting = [each for each in scope.uploads if not each.imported]
     start = {
         "fields": labels.form_fields(),
-        "options": dataset.options,
-        "files": files,
+        "options": scope.options,
+        "shared": dataset.options if scope.files else {},
+        "files": state.files(scope.files if request.GET else waiting or scope.uploads, dataset.lookups),
+        "lookups": dataset.lookups,
+        "scope": [each.pk for each in scope.files],
+        "version": dataset.current_id,
         "question": dataset.question,
         "error": dataset.error if dataset.status == Dataset.Status.FAILED else "",
     }
-    return render(request, "datasets/mapping.html", {"dataset": dataset, "start": start})
+    context = {"dataset": dataset, "start": start, "scope": scope.files, "is_append": dataset.current and waiting}
+    context["replaced"] = dataset.uploads.filter(leaving=True).first()
+    return render(request, "datasets/mapping.html", context)
 
 
 @require_safe
@@ -104,6 +122,11 @@ def rename(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     return _button(services.cancel_import, request, dataset_id)
+
+
+@require_POST
+def remove_file(request: HttpRequest, dataset_id: UUID, file_id: UUID) -> HttpResponse:
+    return _button(lambda dataset: services.remove_file(dataset, file_id), request, dataset_id)
 
 
 @require_POST

@@ -14,12 +14,9 @@ from miner.messages import Message, Option
 from miner.readers.appending.segments import Segment, opened
 from miner.readers.mapping.assignment import Doubts
 from miner.readers.options import ReadOptions
-from miner.readers.reading import Entry, Reconciliation
+from miner.readers.reading import FACTS, Entry, Reconciliation
 from miner.readers.series import Schema
 from miner.readers.values.labels import Tally
-
-# A history of another format is not used. Raise this when a release reads stored cells to other baskets.
-FORMAT = 1
 
 
 class FileRecord(NamedTuple):
@@ -89,7 +86,6 @@ class History:
         schema = vars(inputs.schema) | {"mapping": inputs.schema.mapping.to_dict()}
         schema["doubts"] = asdict(inputs.schema.doubts) | {"guessed": sorted(inputs.schema.doubts.guessed)}
         facts = {
-            "format": FORMAT,
             "inputs": vars(inputs)
             | {"given": inputs.given.to_dict(), "schema": schema, "notes": _plain(inputs.notes)}
             | {"files": [[*each] for each in inputs.files], "tables": [[*each[:-1]] for each in inputs.tables]},
@@ -104,7 +100,7 @@ class History:
             },
             "segments": [[each.name, each.columns, each.size] for each in self.segments],
         }
-        texts = {"facts": orjson.dumps(facts), "left-out": totals.left_out}
+        texts = {FACTS: orjson.dumps(facts), "left-out": totals.left_out}
         texts |= {f"table-{number}": table.rows for number, table in enumerate(inputs.tables)}
         arrays: dict[str, Stored] = {"firsts": totals.firsts, "returns": self.returns}
         arrays |= {name: np.frombuffer(text, np.uint8) for name, text in texts.items() if text is not None}
@@ -115,8 +111,9 @@ class History:
         def text(name: str) -> bytes:
             return opened(arrays[name]).tobytes()
 
-        if not arrays or (facts := orjson.loads(text("facts")))["format"] != FORMAT:
+        if FACTS not in arrays:
             return None
+        facts = orjson.loads(text(FACTS))
         inputs, totals, schema = facts["inputs"], facts["totals"], facts["inputs"]["schema"]
         schema["mapping"] = ReadOptions.from_dict(schema["mapping"])
         schema["doubts"] = Doubts(**schema["doubts"] | {"guessed": set(schema["doubts"]["guessed"])})

@@ -14,9 +14,9 @@ from miner.readers.baskets.audit import BLANK, Audit
 from miner.readers.baskets.cancellations import marked_as_returns
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.orders import find_orders
+from miner.readers.reading import REPEATED
 from miner.readers.tables.database import Flags
 
-REPEATED = "already in an earlier file"
 REPLACED = "replaced by a later export of the order"
 # Two tills sell many equal baskets on one day, but not this share of them.
 _SAME_EXPORT = 0.9

@@ -10,6 +10,7 @@ import numpy as np
 
 from miner.data.baskets import Int64s
 from miner.errors import InputError
+from miner.messages import Message
 from miner.readers.formats.text import CsvError, Part, csv_reader
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.options import Limits
@@ -160,10 +161,11 @@ def _records(file: File) -> Iterator[tuple[int, list[str]]]:
 
 
 def _bad_quote(part: Part, line: int) -> InputError:
-    return InputError(
-        f'{part.place(line)} has a quote (") that is not closed where its field ends. '
+    text = (
+        '{place} has a quote (") that is not closed where its field ends. '
         'A quote inside a quoted field must be doubled ("").'
     )
+    return InputError(Message("unclosed_quote", text, place=part.place(line), file=part.name))
 
 
 def _rewrite(file: File) -> None:

@@ -24,7 +24,7 @@ class Killed(BaseException):
 
 def sweep_later(api):
     a_while = timedelta(minutes=1)
-    Import.objects.update(leased_until=F("leased_until") - a_while, sent=F("sent") - a_while)
+    Import.objects.update(leased_until=F("leased_until") - a_while, due=F("due") - a_while)
     tasks.recover()
     api.work_off()
 
@@ -55,9 +55,9 @@ def fail_with(error):
 def test_a_second_message_does_not_start_a_second_import(api, queued, after_reading):
     job = str(Import.objects.get().pk)
     attempts = []
-    after_reading(lambda: (attempts.append(1), importer.run(job)))
+    after_reading(lambda: (attempts.append(1), importer.run(job, 0)))
     api.work_off()
-    importer.run(job)
+    importer.run(job, 0)
     assert (len(attempts), api.get(queued)["status"]) == (1, "ready")
 
 
@@ -105,7 +105,7 @@ def test_a_disk_that_fills_under_the_reader_is_not_blamed_on_the_file(api, queue
 
 
 def test_a_missing_worker_is_shown(api, queued):
-    Import.objects.update(leased_until=F("leased_until") - timedelta(minutes=1))
+    Import.objects.update(offered=F("offered") - timedelta(minutes=1))
     assert "No worker" in api.client.get(queued["url"]).text
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from miner.errors import InputError
-from tests.exports import APRIL, MARCH
+from tests.exports import APRIL, HEADER, MARCH
 from thudsweb.datasets import pulls, services
-from thudsweb.datasets.models import Dataset
+from thudsweb.datasets.models import Dataset, Upload
 from thudsweb.datasets.receiving import Received
 
 
@@ -39,3 +39,15 @@ def test_a_pull_waits_for_another_change(api, pull):
     api.send({"april.csv": APRIL}, to=api.upload({"march.csv": MARCH}), review=True)
     with pytest.raises(services.Conflict):
         pull(APRIL)
+
+
+def test_rows_that_are_sent_again_do_not_pile_up(api, pull):
+    march, cursor = api.upload({"march.csv": MARCH}), []
+    pull(APRIL)
+    after = api.get(march)
+    assert Upload.objects.last().path.read_bytes() == HEADER + APRIL[APRIL.index(b"A4") :]
+    assert after["reconciliation"]["lines"] == 8
+    assert pull(APRIL, lambda: cursor.append("again"))["lines"] == 0
+    assert (api.get(march), cursor) == (after, ["again"])
+    pull(APRIL.replace(b"Tea,1", b"Tea,3"))
+    assert api.get(march)["total"] == 43
