@@ -77,7 +77,7 @@ def _table(result: "WindowResult", most: int) -> list[tuple[str, ...]]:
 
 def labelled(label: str, name: str) -> str:
     """The label stays in sight, because it is what `--with` and `--without` take."""
-    return label if name == label else f"{name} [{label}]"
+    return name if name == label or name.endswith(f"({label})") else f"{name} [{label}]"
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> list[str]:
