@@ -5,7 +5,6 @@ import { count, plural } from "./format.js";
 import { get, post, request } from "./http.js";
 
 const REFRESH_SECONDS = 1;
-const WHEN = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 
 const panel = $("#stream");
 const { stream: streamId, run: runId } = panel.dataset;
@@ -54,10 +53,10 @@ function showTills(run) {
   else if (silent < 10) showState("receiving", "running");
   else showState(`quiet for ${roughly(silent)}`, "");
 
-  const newest = stream.latest && new Date(stream.latest).toLocaleString("en-GB", { ...WHEN, timeZone: stream.time_zone });
+  const newest = (style) => new Date(stream.latest).toLocaleString("en-GB", { ...style, timeZone: stream.time_zone });
   const stats = [
     ["Baskets", count(stream.baskets), `${count(stream.kept)} kept, ${plural(stream.items, "item")}`],
-    newest && ["Newest sale", newest, stream.time_zone],
+    stream.latest && ["Newest sale", newest({ timeStyle: "short" }), newest({ dateStyle: "medium" })],
     ["Sent late", count(stream.late), run?.missed ? `${count(run.missed)} too late for any kept window` : "mined all the same"],
     ["Sent twice", count(stream.duplicates), "counted once"],
     stream.rounded > 0 && ["Rounded lines", count(stream.rounded), `values keep ${plural(stream.decimals, "decimal")}`],

@@ -112,6 +112,15 @@ def test_a_partial_window_is_news_once_when_it_is_whole(shop, stored):
         assert shop.settle(run) == shop.fresh(run) and stored["news"] == news
 
 
+def test_a_day_that_has_not_ended_is_no_news_until_the_next_begins(shop, stored):
+    tomorrow = (datetime.now() - MONDAY).days + 2
+    shop.days([tomorrow - 4])
+    run = shop.start(follow=True, batch="1d", window=1)
+    for day, news in ((tomorrow, [1, 2, 3]), (tomorrow, [1, 2, 3]), (tomorrow + 1, [1, 2, 3, 4])):
+        shop.days([day])
+        assert shop.settle(run) == shop.fresh(run) and stored["news"] == news
+
+
 def test_older_history_renumbers_the_windows_and_is_no_news(shop, stored):
     shop.days(range(5))
     run = shop.start(follow=True, batch="1d", window=2)

@@ -6,7 +6,7 @@ A transaction locks the run before any of its ranges, so that workers and users 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
@@ -81,7 +81,7 @@ class Lease:
             first = max(ready - settings.THUDS_KEEP_WINDOWS, run.first_window) if run.is_endless else 0
             if first > run.first_window:
                 forget(run, index__lt=first)
-            news = range(max(run.news_from, first), ready - (unmined is None and _ends_partial(run)))
+            news = range(max(run.news_from, first), ready - (unmined is None and _ends_open(run)))
             change(
                 run,
                 status=Run.Status.DONE if unmined is None else Run.Status.RUNNING,
@@ -122,8 +122,14 @@ class Lease:
             end(run, Run.Status.FAILED, reason)
 
 
-def _ends_partial(run: Run) -> bool:
-    return orjson.loads(bytes(run.windows.values_list("summary", flat=True).latest("index")))["partial"]
+def _ends_open(run: Run) -> bool:
+    last = orjson.loads(bytes(run.windows.values_list("summary", flat=True).latest("index")))
+    return is_open(last["partial"], last["end"])
+
+
+def is_open(partial: bool, end: object) -> bool:
+    """Whether a dataset's last window may still grow. A day that is pulled hourly is not partial, but has not ended."""
+    return partial or (end is not None and datetime.fromisoformat(str(end)).replace(tzinfo=UTC) > timezone.now())
 
 
 def lock(run_id: UUID) -> Run | None:

@@ -25,7 +25,8 @@ def catch_up(lease: Lease) -> None:
 
 
 def whole_windows(schedule: Schedule) -> int:
-    return schedule.windows - schedule.batch(schedule.batches - 1).partial
+    last = schedule.batch(schedule.batches - 1)
+    return schedule.windows - leases.is_open(last.partial, last.end)
 
 
 def _take_in_version(lease: Lease) -> None:
