@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from miner.api import Results, mine, offers
+    from miner.comparing import compare
     from miner.data.units import RoundingWarning
     from miner.errors import InputError, MinerError, QueryError
     from miner.mining.stream import StreamMiner
@@ -21,6 +22,7 @@ __all__ = [
     "RoundingWarning",
     "StreamMiner",
     "WindowResult",
+    "compare",
     "mine",
     "offers",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "RoundingWarning": "data.units",
     "StreamMiner": "mining.stream",
     "WindowResult": "results.window",
+    "compare": "comparing",
     "mine": "api",
     "offers": "api",
 }

@@ -77,7 +77,7 @@ def _expected(item_odds: float, by_class: Floats) -> float:
 
 
 @step
-def _log_binomial_tail(hits: int, trials: int, mean: float) -> float:
+def log_binomial_tail(hits: int, trials: int, mean: float) -> float:
     """The log of a bound on P(X >= hits): the first term, as if the later ones fell no faster than the second."""
     if hits <= mean or mean >= trials:
         return 0.0
@@ -88,7 +88,7 @@ def _log_binomial_tail(hits: int, trials: int, mean: float) -> float:
 
 
 @step
-def _find_lines(index: Index, first: int, bundle: Int32s, lines: Int64s) -> bool:
+def find_lines(index: Index, first: int, bundle: Int32s, lines: Int64s) -> bool:
     """Whether the basket of line `first`, which has the bundle's first item, holds the rest. Fills `lines`."""
     lines[0], stop = first, index.starts[index.owners[first] + 1]
     for place in range(1, len(bundle)):
@@ -128,7 +128,7 @@ def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> 
         for size_class in range(by_class.shape[1]):
             by_class[BASKETS, size_class] = 0
         for at in range(index.item_starts[parent[0]], index.item_starts[parent[0] + 1]):
-            if signal[STOP] or not _find_lines(index, signed(index.item_lines[at]), parent, lines):
+            if signal[STOP] or not find_lines(index, signed(index.item_lines[at]), parent, lines):
                 continue
             basket, value = index.owners[lines[0]], 0.0
             for held in lines:
@@ -211,7 +211,7 @@ def count_bundles(index: Index, chance: Chance, starts: Int64s, items: Int32s, s
             expected = _expected(chance.item_odds[item], by_class[place])
             fewest = min(int(trials), index.item_starts[item + 1] - index.item_starts[item])
             result.conditional[row] = max(result.conditional[row], expected)
-            result.log_p[row] = max(result.log_p[row], _log_binomial_tail(whole, fewest, expected))
+            result.log_p[row] = max(result.log_p[row], log_binomial_tail(whole, fewest, expected))
         result.independent[row] = _independent(chance, bundle, by_class[size])
     return result
 
@@ -236,7 +236,7 @@ def uncovered_value(index: Index, bundle: Int32s, covered: Flags, cover: bool) -
     """The value of the bundle's lines that are not `covered`. With `cover`, they then are, except for losses."""
     lines, value = np.zeros(len(bundle), np.int64), 0.0
     for at in range(index.item_starts[bundle[0]], index.item_starts[bundle[0] + 1]):
-        if _find_lines(index, signed(index.item_lines[at]), bundle, lines):
+        if find_lines(index, signed(index.item_lines[at]), bundle, lines):
             for line in lines:
                 if not covered[line]:
                     value += index.values[line]

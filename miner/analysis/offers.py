@@ -32,7 +32,9 @@ def find_offers(
     affinity = Affinity(baskets, catalog.ranks())
     excluded = [item for label in (*without, *not_products(catalog, Query())) for item in catalog.match(label)]
     allowed = ~np.isin(affinity.catalog_items, excluded)
-    wanted = affinity.numbers[list(dict.fromkeys(item for label in items for item in _matches(catalog, label)))]
+    wanted = affinity.numbers[
+        list(dict.fromkeys(item for label in items for item in items_called(catalog, label, "for_items")))
+    ]
     asked = wanted[wanted >= 0] if len(wanted) else np.flatnonzero(allowed)[::-1].astype(np.int32)
 
     parents, offers, _ = affinity.additions(Beam(asked[:, None], np.ones(len(asked)), allowed, k, 2, False, True))
@@ -55,10 +57,10 @@ def find_offers(
     return Offers(map(Offer, *named(sources), ranks.tolist(), *named(offers), *(each.tolist() for each in figures)))
 
 
-def _matches(catalog: Catalog, label: str) -> list[int]:
+def items_called(catalog: Catalog, label: str, setting: str) -> list[int]:
     if found := catalog.match(label):
         return found
     known = {fold(text): text for text in (*catalog.labels, *(catalog.names or ()))}
     near = [text for folded, text in known.items() if fold(label) in folded][:3]
     near = near or [known[folded] for folded in get_close_matches(fold(label), known)]
-    raise QueryError("for_items", f"no item is called {label!r}" + f"; try {' or '.join(map(repr, near))}" * bool(near))
+    raise QueryError(setting, f"no item is called {label!r}" + f"; try {' or '.join(map(repr, near))}" * bool(near))

@@ -15,6 +15,7 @@ from miner.messages import worded
 COMMANDS = {
     "mine": "Print the top bundles of each window of a transaction log.",
     "offers": "Print what to offer with each item of a transaction log.",
+    "compare": "Print what changed between two periods or stores, and whether it is real.",
     "inspect": "Show how a transaction log is read, and account for every line.",
     "simulate": "Print the order lines of a simulated shop as CSV.",
 }

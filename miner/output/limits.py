@@ -1,6 +1,7 @@
 """A query's limits in words, to stand beside its results."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from miner.data.catalog import Catalog
 from miner.engines import ENGINES
@@ -20,6 +21,11 @@ def goal(query: Query, measure: str) -> str:
 def in_force(query: Query, catalog: Catalog | None) -> list[str]:
     """Every limit, with each of its items, values and orders."""
     return [_window(query), _size(query), *_narrowing(query, catalog, ", ".join), _engine(query)]
+
+
+def on_baskets(query: Query, catalog: Catalog | None) -> list[str]:
+    """The limits that a comparison keeps."""
+    return list(_narrowing(replace(query, closed=False), catalog, ", ".join))
 
 
 def summary(query: Query) -> str:

@@ -41,10 +41,7 @@ def abridged(window: Window) -> Window:
     return {**window, "rows": len(window["itemsets"]), "itemsets": window["itemsets"][:TABLE_ROWS], "gone": []}
 
 
-def opening(
-    windows: int, query: Query, title: str, measure: str, catalog: Catalog | None = None, warning: str = ""
-) -> str:
-    phrases = [limits.goal(query, measure), *limits.in_force(query, catalog)]
+def head(title: str, phrases: Iterable[str]) -> str:
     chips = "".join(f"<span>{escape(limit)}</span>" for limit in phrases)
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -52,8 +49,21 @@ def opening(
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><title>{escape(title)}</title>'
         f"<style>{(files(__package__) / 'report.css').read_text('utf-8')}</style></head><body>"
         f'<h1>{escape(title)}</h1><p class="chips">{chips}</p>'
-        f"<p>{count(windows, 'window')}. Made with thudsweb.</p>"
-    ) + (warning and f'<p class="warning">{escape(warning)}</p>')
+    )
+
+
+def scripts() -> str:
+    """What draws the charts. It goes after the last of them."""
+    plotly = (files(__package__) / "plotly" / "plotly-basic.min.js").read_text("utf-8")
+    return f"<script>{plotly}</script><script>{_DRAW}</script>"
+
+
+def opening(
+    windows: int, query: Query, title: str, measure: str, catalog: Catalog | None = None, warning: str = ""
+) -> str:
+    start = head(title, [limits.goal(query, measure), *limits.in_force(query, catalog)])
+    notice = warning and f'<p class="warning">{escape(warning)}</p>'
+    return f"{start}<p>{count(windows, 'window')}. Made with thudsweb.</p>{notice}"
 
 
 def contents(
@@ -74,8 +84,7 @@ def contents(
         for window in reversed(tabled[:-1]):
             yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure, query)}</details>"
         yield "</section>"
-        yield f"<script>{(files(__package__) / 'plotly' / 'plotly-basic.min.js').read_text('utf-8')}</script>"
-        yield f"<script>{_DRAW}</script>"
+        yield scripts()
     yield "</body></html>\n"
 
 

@@ -18,7 +18,7 @@ MAX_ITEMS = 1_000_000
 MAX_BASKET_SIZE = 100
 MAX_SEED = 2**63 - 1
 
-_BLOCK = 4_096
+BLOCK = 4_096
 _CYCLE = 60 * BASKETS_A_DAY
 _RECURS_EVERY, _RECURS_AFTER, _RECURS_FOR = (days * BASKETS_A_DAY for days in (30, 10, 10))
 # Shares of all baskets.
@@ -106,8 +106,8 @@ class Shop:
             object,
         )
         yield b"order_id,time,product,category,price,quantity\n"
-        for first in range(0, baskets, _BLOCK):
-            positions = np.arange(first, min(first + _BLOCK, baskets))
+        for first in range(0, baskets, BLOCK):
+            positions = np.arange(first, min(first + BLOCK, baskets))
             sold = self._quantities(first, first + len(positions))
             times = np.datetime_as_string(time_of(positions).astype("datetime64[s]"))
             heads = (positions + 1).astype(str).astype(object) + "," + times.astype(object)
@@ -129,22 +129,22 @@ class Shop:
     def _quantities(self, first: int, stop: int) -> Baskets:
         return Baskets.join(
             [
-                self._block(start).slice(max(first - start, 0), min(stop - start, _BLOCK))
-                for start in range(first - first % _BLOCK, stop, _BLOCK)
+                self._block(start).slice(max(first - start, 0), min(stop - start, BLOCK))
+                for start in range(first - first % BLOCK, stop, BLOCK)
             ]
         )
 
     def _block(self, first: int) -> Baskets:
         # Every draw has the same size whatever the events are, so an event cannot disturb another basket.
-        rng = np.random.default_rng([self.seed, 1, first // _BLOCK])
-        owners, items = self._shape.draw(_BLOCK, rng)
+        rng = np.random.default_rng([self.seed, 1, first // BLOCK])
+        owners, items = self._shape.draw(BLOCK, rng)
         quantities = rng.geometric(0.75, len(items))
-        chances = rng.random((len(self.bundles), _BLOCK))
-        substitutes = rng.integers(self.products.everyday, self.items, _BLOCK)
+        chances = rng.random((len(self.bundles), BLOCK))
+        substitutes = rng.integers(self.products.everyday, self.items, BLOCK)
 
-        events = self.events_between(first, first + _BLOCK)
+        events = self.events_between(first, first + BLOCK)
         lines = [(owners, items, quantities)]
-        for bundle, wanted in zip(self.bundles, chances < self._demand(first, events), strict=True):
+        for bundle, wanted in zip(self.bundles, chances < self.demand_in_block(first, events), strict=True):
             buyers = np.flatnonzero(wanted)
             lines += [(buyers, np.full_like(buyers, item), np.ones_like(buyers)) for item in bundle.items]
         owners, items, quantities = map(np.concatenate, zip(*lines, strict=True))
@@ -152,12 +152,12 @@ class Shop:
             if event.kind == "stock-out":
                 missed = (items == self.bundles[event.bundle].items[0]) & _during(event, first + owners)
                 items[missed] = substitutes[owners[missed]]
-        return Baskets.from_lines(_BLOCK, owners, items, quantities)
+        return Baskets.from_lines(BLOCK, owners, items, quantities)
 
-    def _demand(self, first: int, events: list[Event]) -> NDArray[np.float64]:
+    def demand_in_block(self, first: int, events: list[Event]) -> NDArray[np.float64]:
         """For each bundle and each basket of a block, the chance that the basket holds the bundle."""
-        positions = np.arange(first, first + _BLOCK)
-        demand = np.repeat(self._shares[:, None], _BLOCK, axis=1)
+        positions = np.arange(first, first + BLOCK)
+        demand = np.repeat(self._shares[:, None], BLOCK, axis=1)
         if self.scenario.seasonal:
             # A triangle wave, squared, needs no sine, whose last digit differs from one processor to another.
             nearness = np.abs((positions / _CYCLE - self._peaks[:, None]) % 1 * 2 - 1)

@@ -1,0 +1,166 @@
+"""Kernels that count bundles by group in the `Index` of all groups' baskets. A bundle's items are ascending."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.analysis.association import Flags, find_lines, log_binomial_tail
+from miner.analysis.chance import Floats
+from miner.analysis.index import Index
+from miner.data.baskets import Int32s, Int64s
+from miner.kernels.basics import signed, unsigned
+from miner.kernels.jit import inlined, kernel
+
+ADDITIONS = 4
+# Lifts the score of an addition that may be confirmed above those of all that cannot.
+_PROMISING = 1e9
+
+
+class Grouping(NamedTuple):
+    groups: Int32s  # by basket
+    classes: Int64s  # by basket, its class of size
+    shares: Floats  # by group, its share of the baskets
+    class_shares: Floats  # by class and group, the same among baskets of that size
+
+
+class Growth(NamedTuple):
+    """One step of a beam search: the best few ways to add an item to each of the `parents`."""
+
+    parents: Int32s  # a row each
+    evidence: Floats  # by parent and ...
+    item_evidence: Floats  # ... by item: their sum is the log-likelihood ratio below which nothing is confirmed
+    allowed: Flags  # by item
+    min_baskets: int
+    later_only: bool  # only items after the parent's, so that a pair is met once
+    paired: bool  # two groups of the same baskets, whose values are compared as they stand
+
+
+class Tally(NamedTuple):
+    """By bundle and group, except the last, by bundle and class of size. `values` are capped."""
+
+    baskets: Int64s
+    utilities: Int64s
+    values: Floats
+    class_baskets: Floats
+
+
+@inlined
+def _score(hits: float, total: float, share: float, money: float, needed: float, least: float) -> float:
+    """Money weighted by the evidence that `hits` of `total` is not `share`. Zero if it cannot be above `least`."""
+    mean = total * share
+    ratio = (hits - mean) ** 2 / max(mean * (1 - share), 1e-9)  # chi-squared, which bounds the ratio below
+    if money * math.sqrt(ratio) * (_PROMISING if ratio > needed else 1.0) <= least:
+        return 0.0
+    ratio = hits * math.log(max(hits, 1e-9) / mean)
+    ratio += (total - hits) * math.log(max(total - hits, 1e-9) / (total - mean))
+    return money * math.sqrt(max(ratio, 0.0)) * (_PROMISING if ratio > needed else 1.0)
+
+
+@kernel
+def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats, Int64s]:
+    """For each parent, ADDITIONS scores and items, best first. A score of zero marks an unused place."""
+    items, groups, rows = len(growth.allowed), len(grouping.shares), len(growth.parents)
+    scores, added = np.zeros((rows, ADDITIONS)), np.zeros((rows, ADDITIONS), np.int64)
+    counts, slots, touched = np.zeros(items, np.int64), np.zeros(items, np.int64), np.zeros(items + 1, np.int64)
+    lines, held = np.zeros(growth.parents.shape[1], np.int64), np.zeros((len(grouping.groups), 3), np.int64)
+    held_values, places = np.zeros(len(grouping.groups)), np.zeros(len(grouping.class_shares))
+    for row in range(rows):
+        parent, holders, met = growth.parents[row], 0, unsigned(0)
+        for at in range(index.item_starts[parent[0]], index.item_starts[parent[0] + 1]):
+            if not find_lines(index, signed(index.item_lines[at]), parent, lines):
+                continue
+            basket = index.owners[lines[0]]
+            start, stop = lines[0] + 1 if growth.later_only else index.starts[basket], index.starts[basket + 1]
+            held[holders, 0], held[holders, 1], held[holders, 2] = start, stop, grouping.groups[basket]
+            held_values[holders] = 0
+            for own in lines:
+                held_values[holders] += index.values[own]
+            holders += 1
+            places[grouping.classes[basket]] += stop - start
+            for line in range(unsigned(start), unsigned(stop)):
+                item = unsigned(index.items[line])
+                touched[met] = item
+                met += unsigned(counts[item] == 0)
+                counts[item] += 1
+        for own in parent:
+            counts[own] = 0
+
+        # Only items met often enough get a row of the table. The others share row 0.
+        kept = 0
+        for at in range(signed(met)):
+            other = touched[at]
+            wanted = counts[other] >= growth.min_baskets and growth.allowed[other]
+            touched[kept], counts[other], slots[other] = other, 0, (kept + 1) * wanted
+            kept += wanted
+        table, by_size, all_places = np.zeros((kept + 1, groups, 2)), np.zeros(groups), 1e-9
+        for size_class in range(len(places)):
+            for group in range(groups if kept and places[size_class] else 0):
+                by_size[group] += places[size_class] * grouping.class_shares[size_class, group]
+            all_places, places[size_class] = all_places + places[size_class], 0
+        for holder in range(holders if kept else 0):
+            side, value = unsigned(held[holder, 2]), held_values[holder]
+            for line in range(unsigned(held[holder, 0]), unsigned(held[holder, 1])):
+                slot = unsigned(slots[unsigned(index.items[line])])
+                table[slot, side, 0] += 1
+                table[slot, side, 1] += value + index.values[line]
+
+        for at in range(kept):
+            total = worth = best = 0.0
+            for group in range(groups):
+                total, worth = total + table[at + 1, group, 0], worth + table[at + 1, group, 1]
+            needed, least = growth.evidence[row] + growth.item_evidence[touched[at]], scores[row, ADDITIONS - 1]
+            for group in range(groups == 2, groups):
+                hits, plain, sized = table[at + 1, group, 0], grouping.shares[group], by_size[group] / all_places
+                share = min(max(hits / total, min(plain, sized)), max(plain, sized))
+                money = abs(table[at + 1, group, 1] - worth * (0.5 if growth.paired else share))
+                best = max(best, money if growth.paired else _score(hits, total, share, money, needed, least))
+            other = touched[at]
+            for place in range(ADDITIONS if best > least else 0):
+                if best > scores[row, place]:
+                    scores[row, place], best = best, scores[row, place]
+                    added[row, place], other = other, added[row, place]
+    return scores, added
+
+
+@kernel
+def tally(index: Index, item_baskets: Int32s, grouping: Grouping, starts: Int64s, items: Int32s) -> Tally:
+    """Bundle `b` is `items[starts[b]:starts[b + 1]]`. `item_baskets` are the owners of the index's `item_lines`."""
+    shape, by_class = (len(starts) - 1, len(grouping.shares)), (len(starts) - 1, len(grouping.class_shares))
+    exact = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
+    result = Tally(exact[0], exact[1], np.zeros(shape), np.zeros(by_class))
+    cursors = np.zeros(len(items), np.int64)
+    for row in range(shape[0]):
+        first, stop = starts[row], starts[row + 1]
+        for place in range(first, stop):
+            cursors[place] = index.item_starts[items[place]]
+        for at in range(index.item_starts[items[first]], index.item_starts[items[first] + 1]):
+            basket, whole, cursors[first] = item_baskets[at], True, at
+            for place in range(first + 1, stop):
+                cursor, last = unsigned(cursors[place]), unsigned(index.item_starts[items[place] + 1] - 1)
+                while cursor < last and item_baskets[cursor] < basket:
+                    cursor += unsigned(1)
+                cursors[place] = cursor
+                whole &= item_baskets[cursor] == basket
+            if whole:
+                group, size_class = grouping.groups[basket], grouping.classes[basket]
+                result.baskets[row, group] += 1
+                result.class_baskets[row, size_class] += 1
+                for place in range(first, stop):
+                    line = index.item_lines[cursors[place]]
+                    result.utilities[row, group] += index.units[line]
+                    result.values[row, group] += index.values[line]
+    return result
+
+
+@kernel
+def log_tails(hits: Int64s, totals: Int64s, means: Floats) -> Floats:
+    """By bundle and group, the log of a bound on the chance of a count so far out on its side of the mean."""
+    tails = np.zeros(means.shape)
+    for row in range(len(totals)):
+        for group in range(means.shape[1]):
+            count, total, mean = hits[row, group], totals[row], means[row, group]
+            if count < mean:
+                count, mean = total - count, total - mean
+            tails[row, group] = log_binomial_tail(count, total, mean)
+    return tails

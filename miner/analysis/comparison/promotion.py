@@ -1,0 +1,123 @@
+"""A promotion against the weeks before it and, by difference in differences, against stores that did not run it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from miner.analysis.comparison.results import Mover, Promotion, Sales, Uplift
+from miner.analysis.comparison.samples import Sample
+from miner.analysis.comparison.two_sides import TwoSides, check_rows, described, in_money
+from miner.data.amounts import amount
+from miner.data.baskets import Int32s
+from miner.data.catalog import Catalog
+from miner.data.spans import DAY
+from miner.query import Query
+
+_Z_90 = 1.645
+_FEWEST_DAYS, _FEWEST_CONTROLS = 7, 5
+
+
+class Rate(NamedTuple):
+    """What some items earn a basket, in whole units. `spread` is how many times more days vary than baskets explain."""
+
+    sales: Sales
+    share: float  # of the baskets
+    mean: float
+    variance: float  # of the mean
+    spread: float
+
+
+class Lines:
+    """A sample's lines of a few items."""
+
+    def __init__(self, sample: Sample, items: Sequence[int]) -> None:
+        log = self._log = sample.log
+        lines = np.flatnonzero(np.isin(log.baskets.items, items))
+        self._items, self._values = log.baskets.items[lines], log.baskets.values[lines]
+        self._owners = log.baskets.starts.searchsorted(lines, side="right") - 1
+        times = np.zeros(log.baskets.size, np.int64) if log.times is None else log.times
+        _, self._days, self._day_sizes = np.unique(times // DAY, return_inverse=True, return_counts=True)
+
+    def rate(self, items: Sequence[int], together: bool) -> Rate:
+        """Over the baskets that hold all the items, or any of them."""
+        own, size = np.isin(self._items, items), self._log.baskets.size
+        holders, firsts, held = np.unique(self._owners[own], return_index=True, return_counts=True)
+        counted = held >= (len(items) if together else 1)
+        holders, units = holders[counted], np.add.reduceat(self._values[own], firsts)[counted]
+        mean, values = units.sum() / size, units.astype(float)
+        squares, days = max(values @ values - size * mean**2, 0.0), len(self._day_sizes)
+        by_day = np.bincount(self._days[holders], values, days) - mean * self._day_sizes
+        spread = by_day @ by_day * days / (days - 1) / squares if days >= _FEWEST_DAYS and squares else 1.0
+        sales = Sales(amount(units.sum(), self._log.scale), len(units))
+        return Rate(sales, len(units) / size, mean, squares / size**2, max(spread, 1.0))
+
+
+def promotion(samples: Sequence[Sample], items: Int32s, query: Query, measure: str, notes: list[str]) -> Promotion:
+    """`samples` are before and during, and then the same for any stores that did not take part."""
+    check_rows(query)
+    a, b, *controls = samples
+    sides, catalog = TwoSides(a, b), b.log.catalog
+    labels = described(catalog, items)[0]
+    query = replace(query, with_items=())
+    rest = replace(query, without_items=(*query.without_items, *labels))
+    rows, others = sides.bundles(query, items), [row for row in sides.bundles(rest) if row.confirmed]
+    singles = sides.items(rest)
+
+    wanted = _numbers(catalog, [*labels, *(label for row in (*rows, *others, *singles) for label in row.items)])
+    lines = [Lines(sample, wanted) for sample in samples]
+
+    def measured(labels: Sequence[str], together: bool = True) -> Mover:
+        numbers = _numbers(catalog, labels)
+        rates = [each.rate(numbers, together) for each in lines]
+        uplift, (before, during) = _uplift(rates, b), (rate.sales for rate in rates[:2])
+        expected = round(before.baskets * b.log.baskets.size / a.log.baskets.size, 1)
+        names, clear = described(catalog, np.array(numbers)), uplift.low * uplift.high > 0
+        return Mover(*names, before, during, expected, uplift.value, clear, uplift=uplift)
+
+    def with_uplift(rows: list[Mover]) -> list[Mover]:
+        """A change that the other stores had too is not the promotion's."""
+        pairs = [(row, measured(row.items)) for row in rows]
+        holds = [not controls or (own.confirmed and own.change * row.change > 0) for row, own in pairs]
+        rows = [
+            replace(row, uplift=own.uplift, confirmed=row.confirmed and held)
+            for (row, own), held in zip(pairs, holds, strict=True)
+        ]
+        return sorted(rows, key=lambda row: not row.confirmed)
+
+    parts = [measured(labels), *(measured([label]) for label in labels)] if len(labels) > 1 else []
+    return Promotion(
+        measure=measure,
+        notes=notes,
+        a=a.summary(),
+        b=b.summary(),
+        over_time=True,
+        overall=measured(labels, together=False),
+        promoted=[row for row in parts if row.a.baskets or row.b.baskets],
+        rows=with_uplift(rows),
+        others=[row for row in with_uplift(others) if row.confirmed],
+        items=[row for row in with_uplift(singles) if row.confirmed],
+        control_a=controls[0].summary() if controls else None,
+        control_b=controls[1].summary() if controls else None,
+    )
+
+
+def _numbers(catalog: Catalog, labels: Sequence[str]) -> list[int]:
+    return [catalog.match(label)[0] for label in labels]
+
+
+def _uplift(rates: list[Rate], during: Sample) -> Uplift:
+    """The delta method. The other stores' trend is in baskets, so that one bulk order there cannot set it."""
+    before, now, *controls = rates
+    trend, doubt = 1.0, 0.0
+    if controls and min(rate.sales.baskets for rate in controls) >= _FEWEST_CONTROLS:
+        trend = controls[1].share / controls[0].share
+        doubt = sum((1 - rate.share) / rate.sales.baskets for rate in controls)
+    expected, size = before.mean * trend, during.log.baskets.size
+    margin = _Z_90 * math.sqrt(before.spread * (now.variance + trend**2 * before.variance + expected**2 * doubt))
+    gain = now.mean - expected
+    figures = [in_money(each * size, during.log.scale) for each in (expected, gain, gain - margin, gain + margin)]
+    control_a, control_b = [rate.sales for rate in controls] or (None, None)
+    return Uplift(figures[0], figures[1], figures[2], figures[3], control_a, control_b)
