@@ -25,6 +25,7 @@ class Rate(NamedTuple):
 
     sales: Sales
     share: float  # of the baskets
+    share_variance: float
     mean: float
     variance: float  # of the mean
     spread: float
@@ -52,7 +53,8 @@ class Lines:
         by_day = np.bincount(self._days[holders], values, days) - mean * self._day_sizes
         spread = by_day @ by_day * days / (days - 1) / squares if days >= _FEWEST_DAYS and squares else 1.0
         sales = Sales(amount(units.sum(), self._log.scale), len(units))
-        return Rate(sales, len(units) / size, mean, squares / size**2, max(spread, 1.0))
+        share = len(units) / size
+        return Rate(sales, share, max(share * (1 - share), 1 / size) / size, mean, squares / size**2, max(spread, 1.0))
 
 
 def promotion(samples: Sequence[Sample], items: Int32s, query: Query, measure: str, notes: list[str]) -> Promotion:
@@ -109,14 +111,18 @@ def _numbers(catalog: Catalog, labels: Sequence[str]) -> list[int]:
 
 
 def _uplift(rates: list[Rate], during: Sample) -> Uplift:
-    """The delta method. The other stores' trend is in baskets, so that one bulk order there cannot set it."""
+    """The delta method. The other stores' trend is a ratio of baskets, so that one bulk order there cannot set it."""
     before, now, *controls = rates
-    trend, doubt = 1.0, 0.0
-    if controls and min(rate.sales.baskets for rate in controls) >= _FEWEST_CONTROLS:
-        trend = controls[1].share / controls[0].share
-        doubt = sum((1 - rate.share) / rate.sales.baskets for rate in controls)
-    expected, size = before.mean * trend, during.log.baskets.size
-    margin = _Z_90 * math.sqrt(before.spread * (now.variance + trend**2 * before.variance + expected**2 * doubt))
+    expected, variance, size = before.mean, before.variance, during.log.baskets.size
+    if controls and controls[0].sales.baskets >= _FEWEST_CONTROLS:
+        then, later = controls
+        trend = later.share / then.share
+        doubt = (later.share_variance + trend**2 * then.share_variance) / then.share**2
+        expected, variance = expected * trend, trend**2 * variance + expected**2 * doubt
+    elif controls:  # what hardly sold there before has no ratio, only a difference
+        expected += controls[1].mean - controls[0].mean
+        variance += controls[0].variance + controls[1].variance
+    margin = _Z_90 * math.sqrt(before.spread * (now.variance + variance))
     gain = now.mean - expected
     figures = [in_money(each * size, during.log.scale) for each in (expected, gain, gain - margin, gain + margin)]
     control_a, control_b = [rate.sales for rate in controls] or (None, None)
