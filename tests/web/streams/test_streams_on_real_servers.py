@@ -27,15 +27,18 @@ def send(server, stream, baskets, first=0):
     return response.json()
 
 
+def rows(server, run):
+    return [
+        [(tuple(row["items"]), row["utility"], row["baskets"]) for row in each["itemsets"]]
+        for each in server.windows(run)
+    ]
+
+
 def assert_exact(server, run, baskets, batch, window, **constraints):
     expected = [reference.answer(each, **constraints) for each in reference.windows(baskets, batch, window)]
     state = server.reach(run, len(expected))
     assert state["status"] == "running", state["error"]
-    found = [
-        [(tuple(row["items"]), row["utility"], row["baskets"]) for row in each["itemsets"]]
-        for each in server.windows(run)
-    ]
-    assert found == expected
+    assert rows(server, run) == expected
 
 
 def test_runs_on_one_stream_each_get_their_own_exact_answer(each_mode):
@@ -62,6 +65,19 @@ def test_concurrent_retries_count_once(each_mode):
         answers = list(pool.map(lambda first: send(each_mode, stream, baskets[first : first + 40], first), firsts))
     assert sum(answer["accepted"] for answer in answers) == 400
     assert_exact(each_mode, run, baskets, 400, 1, k=8)
+
+
+def test_baskets_that_race_the_workers_out_of_order_all_reach_their_windows(each_mode):
+    stream, baskets = each_mode.post("/api/streams", kind="pushed", grace=0)["id"], make_baskets(301)
+    run, path = each_mode.start(stream, batch="10s", window=3, k=5), f"/api/streams/{stream}/baskets"
+    sales = [{"time": 1_700_000_000 + second, "items": items} for second, items in enumerate(baskets)]
+    random.Random(0).shuffle(sales)
+    with ThreadPoolExecutor(4) as pool:
+        sent = pool.map(lambda first: each_mode.http.post(path, json=sales[first : first + 4]), range(0, 301, 4))
+        assert all(answer.is_success for answer in sent)
+    expected = [reference.answer(each, k=5) for each in reference.windows(baskets[:300], 10, 3)]
+    until(lambda: rows(each_mode, run)[: len(expected)] == expected)
+    each_mode.post(f"/api/runs/{run}/cancel")
 
 
 def test_windows_come_by_the_clock_when_nothing_arrives(each_mode):
