@@ -54,9 +54,12 @@ def leave_out_overlap(lines: Lines, items: Int32s, digests: list[str]) -> None:
     returned = look_returned(lines)
     orders = find_orders(trial, items, ~returned)
     contents = _mixed(items)
-    for name, cells in lines.cells.items():
+    of_order = (*(mapping.status or ()), mapping.order_discount)
+    for name in lines.cells:
         # A newer price list does not make an old sale a new one.
         if name != mapping.item and name not in lines.lookups.by_column:
+            # An order's status may be only on a row that is no line of it.
+            cells = lines.order_field(name) if name in of_order else lines.column(name)
             contents = _mixed(contents + cells.codes.astype(np.uint64))
     times = np.zeros(len(items), np.int64) if orders.line_times is None else orders.line_times
     every = _Compared(np.arange(len(items)), files, orders.owners, items, times, returned, contents)

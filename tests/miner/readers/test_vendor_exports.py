@@ -63,7 +63,7 @@ def test_next_months_export_is_appended(write, profile, writer):
     assert total(read(write(writer(ORDERS[25:]), "2.txt"), onto=first.ledger)) == vendors.revenue(SALES)
 
 
-@pytest.mark.parametrize("writer", [vendors.shopify, vendors.amazon, vendors.webtoffee_packed])
+@pytest.mark.parametrize("writer", [vendors.shopify, vendors.amazon, vendors.lightspeed, vendors.webtoffee_packed])
 def test_a_later_export_cancels_a_stored_order(write, writer):
     first = read(write(writer(SALES[:20]), "1.txt"))
     later = [replace(SALES[18], state="cancelled"), *SALES[19:]]
