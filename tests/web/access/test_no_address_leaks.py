@@ -90,6 +90,7 @@ def belongings(name, label, work_off):
     values = {
         "dataset_id": [ready.pk, waiting.pk, simulated.dataset.pk, pushed.dataset.pk],
         "run_id": [done.pk, endless.pk],
+        "file_id": [ready.uploads.get().pk],
         "token_id": [Token.objects.get(owner=user).pk],
         "index": [0],
         "kind": ["csv", "jsonl", "html"],
