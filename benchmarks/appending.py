@@ -41,7 +41,8 @@ def write_days(folder: Path, days: int, lines: int) -> Iterator[Path]:
             parts = [sales[-2][:, : 10 * BASKET] * [[1], [1], [1], [1], [2]], today, returns]
         dates = {each: date(2024, 1, 1) + timedelta(each) for each in (day - 1, day)}
         rows = (
-            f"{order},{dates[when]},{customer},S{item},Product {item},{count},{1 + item % 40}.{item % 100:02},C{customer % 9}\n"
+            f"{order},{dates[when]},{customer},S{item},Product {item},{count},"
+            f"{1 + item % 40}.{item % 100:02},C{customer % 9}\n"
             for order, when, customer, item, count in np.concatenate(parts, axis=1).T.tolist()
         )
         (path := folder / f"day{day + 1}.csv").write_text(HEADER + "".join(rows))

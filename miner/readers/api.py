@@ -77,6 +77,7 @@ def preview(
             result.error = error.message
     result.sheets, encodings = job.exports.unpacker.sheets, job.exports.unpacker.encodings
     result.encoding = encodings.pop() if len(encodings) == 1 else None
+    result.is_of_shown = job.has_shown_sales
     if job.series:
         series = job.shown or job.series[-1]
         result.mapping, result.columns = (

@@ -20,6 +20,7 @@ from miner.readers.appending.tables import Remembering, as_file
 from miner.readers.appending.update import Rereader
 from miner.readers.baskets.audit import Audit
 from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.returns import NO_SALE
 from miner.readers.errors import EarlierFilesNeeded, Question
 from miner.readers.exports import Exports
 from miner.readers.notes import note_outcome
@@ -48,10 +49,13 @@ class Import:
         self.exports = Exports(database, options, limits, preview)
         self.series: list[Series] = []
         self.shown: Series | None = None
+        self.has_shown_sales = False
 
     def _choices(self, options: ReadOptions, history: History) -> ReadOptions:
         """Of a mapping that is given back, the guesses stay guesses. Any other column is named for the new files."""
         chosen, mapping = history.inputs.given.to_dict(), history.totals.mapping.to_dict()
+        if any(getattr(options, role) is None for role in ("item", "time", "keep", "shape")):
+            mapping = {}  # these are choices, since a mapping has a word on every role
         changed = {
             option: choice
             for option, choice in options.to_dict().items()
@@ -69,6 +73,7 @@ class Import:
             model = Layout(",", 0, schema.has_header, schema.header, [], spmf=schema.mapping.shape == "spmf")
         exports.open(listed(sources), listed(lookups), self.own, model, shown)
         wanted = [each for each in exports.sales if listed(sources)[each.number] in shown] if shown else []
+        self.has_shown_sales = bool(wanted)
         tables = exports.lookup_tables([as_file(exports.database, each) for each in earlier.tables] if earlier else [])
         if not exports.sales:
             raise (
@@ -211,7 +216,10 @@ class Import:
             try:
                 digests = [part.digest().hex() for part, _ in series.table.files]
                 outcome = Stages(lines, digests, progress).measure().group(titles)
-                return self._reading(outcome if self.history else self._checked(outcome))
+                reading = self._reading(outcome if self.history else self._checked(outcome))
+                # Which returns find their sale cannot be seen without the earlier files.
+                notes = [note for note in reading.notes if not (self.history and _is_about_matching(note))]
+                return reading._replace(notes=notes)
             except Question as question:
                 # The rest of the file will most likely settle a doubt that its start leaves.
                 if not self.exports.is_partial or question.option not in ("date_order", "decimal"):
@@ -224,6 +232,10 @@ class Import:
             return reading._replace(mapping=replace(reading.mapping, **unsettled))  # type: ignore[arg-type]
 
         return read(given)
+
+
+def _is_about_matching(note: str) -> bool:
+    return isinstance(note, Message) and (note.code == "returns_matched" or note.values.get("reason") == NO_SALE)
 
 
 def _as_decided(mapping: ReadOptions, history: History) -> ReadOptions:

@@ -71,3 +71,5 @@ class Preview:
     reading: Reading | None = None
     question: Question | None = None
     error: str | None = None
+    # Whether any of the sources that were to be shown has sales.
+    is_of_shown: bool = False

@@ -71,12 +71,12 @@ export function buildFields(fields, choose) {
   };
 }
 
-export function buildFiles({ files, scope }, lookups, onchange) {
+export function buildFiles({ files, version }, lookups, onchange) {
   const [section, list] = [$("#files"), $("#files ul")];
   const row = ({ id, name }) => {
     const box = el("input", { type: "checkbox", value: id, checked: lookups.includes(id), "aria-label": `${name} is a lookup table` });
     const alone = files.length > 1 && el("a", { class: "small", href: `?file=${id}`, "aria-label": `Map ${name} by itself` }, "Map by itself");
-    const tick = (files.length > 1 || scope.length > 0) && el("label", { class: "check small" }, box, "Lookup");
+    const tick = (files.length > 1 || version !== null) && el("label", { class: "check small" }, box, "Lookup");
     return el("li", {}, el("span", {}, name), el("span", { class: "row" }, alone, tick));
   };
   list.append(...files.map(row));

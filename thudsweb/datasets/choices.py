@@ -1,7 +1,7 @@
 """The choices on the mapping page: which are for the whole dataset, which for some files, and their preview."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from miner import readers
@@ -9,6 +9,8 @@ from miner.errors import InputError
 from miner.readers import FILE_OPTIONS, Preview, ReadOptions
 from thudsweb.datasets import previews, versions
 from thudsweb.datasets.models import Dataset, Upload
+
+_MONEY = ("price", "value")
 
 
 @dataclass
@@ -48,7 +50,12 @@ class Scope:
                     return preview
         sources = previews.sources(self.uploads, lookups)
         shown = [source for source, upload in zip(sources, self.uploads, strict=True) if upload.pk in ours]
-        return previews.look(sources, shared, shown=shown)
+        preview = previews.look(sources, shared, shown=shown)
+        if preview.error and shown:
+            # A file that is not taken for sales becomes that when one of its own columns is given a role.
+            alone = previews.look([source._replace(is_lookup=False) for source in shown], {})
+            return replace(alone, reading=None, question=None, error=preview.error)
+        return preview
 
     def split(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The options for the dataset, and those for these files alone."""
@@ -57,4 +64,8 @@ class Scope:
             return options, {}
         own = {name: choice for name, choice in options.items() if name in FILE_OPTIONS and choice != shared.get(name)}
         general = {name: choice for name, choice in options.items() if name not in FILE_OPTIONS}
+        # Money is by the unit or by the line in all the files alike.
+        mapping = self.dataset.current.mapping if self.dataset.current else {}
+        if mapping and any(own.get(role) and not mapping.get(role) for role in _MONEY):
+            general |= {role: own.pop(role, "") for role in _MONEY}
         return {name: choice for name, choice in shared.items() if name in FILE_OPTIONS} | general, own

@@ -25,6 +25,9 @@ from thudsweb.datasets.tasks import import_files
 if TYPE_CHECKING:
     from miner.data.ledger import Ledger
 
+# Enough of a dataset's first files to show what its sales look like.
+PREVIEWED_FILES = 20
+
 
 class Conflict(InputError):
     """The dataset is in no state for this."""
@@ -61,7 +64,9 @@ def append(dataset: Dataset, delivery: Delivery, replacing: UUID | None = None) 
     _refuse_unless_idle(dataset)
     if replacing and len(delivery.files) > 1:
         raise InputError("Send one file to replace one file.")
-    _refuse_unreadable(delivery.sales, dataset.options | {"sheet": None} | delivery.options)
+    columns = _refuse_unreadable(delivery.sales, dataset.options | {"sheet": None} | delivery.options)
+    if not replacing and _are_lookup_tables(dataset, delivery, columns):
+        delivery = delivery._replace(files=[file._replace(is_lookup=True) for file in delivery.files])
     with locked(dataset):
         _refuse_unless_idle(dataset)
         old = _upload(dataset, replacing) if replacing else None
@@ -71,6 +76,17 @@ def append(dataset: Dataset, delivery: Delivery, replacing: UUID | None = None) 
             if old:
                 _take_out(dataset, old)
             _go_on(dataset, delivery)
+
+
+def _are_lookup_tables(dataset: Dataset, delivery: Delivery, columns: list[str]) -> bool:
+    """Whether the files only add columns to the earlier sales, so that their roles are the whole dataset's."""
+    mapping = dataset.current.mapping if dataset.current else {}
+    if not columns or not mapping or {mapping["item"], *mapping["order"]} <= set(columns):
+        return False
+    new = [Source(file.path, file.name, None, next_delivery(dataset), file.is_lookup) for file in delivery.files]
+    first = previews.sources(dataset.uploads.all()[:PREVIEWED_FILES], dataset.lookups)
+    preview = previews.look(first + new, dataset.options, shown=new)
+    return bool(first) and not (preview.error or preview.is_of_shown)
 
 
 def remove_file(dataset: Dataset, file_id: UUID) -> None:
@@ -161,18 +177,16 @@ def delete(dataset: Dataset) -> None:
         dataset.delete()
 
 
-def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> None:
-    """Refuse files that have no lines to map. Columns that do not fit can still be mended by another mapping."""
+def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> list[str]:
+    """Refuse files that no mapping can mend, and return the columns of any others."""
     if not sales:
-        return
+        return []
     formats = {option: options[option] for option in (*FORMAT_OPTIONS, "shape") if option in options}
     start = previews.look([Source(file.path, file.name) for file in sales], formats)
-    if not start.error:
-        return
-    if (not start.rows and len(start.sheets) < 2) or any(
-        previews.is_beyond_mending(start.error, each.name) for each in sales
-    ):
+    is_broken = any(previews.is_beyond_mending(start.error or "", each.name) for each in sales)
+    if start.error and (is_broken or (not start.rows and len(start.sheets) < 2)):
         raise InputError(start.error)
+    return start.columns
 
 
 def _go_on(dataset: Dataset, delivery: Delivery) -> None:

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from miner.errors import InputError
+from miner.readers import has_history
 from thudsweb.datasets import charts, labels, services, state
 from thudsweb.datasets.choices import Scope
 from thudsweb.datasets.lookup import owned_dataset
@@ -85,6 +86,8 @@ def mapping(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
         "error": dataset.error if dataset.status == Dataset.Status.FAILED else "",
     }
     context = {"dataset": dataset, "start": start, "scope": scope.files, "is_append": dataset.current and waiting}
+    was_kept = len(waiting) < len(scope.uploads)
+    context["is_older"] = was_kept and not has_history(dataset.ledger())
     context["replaced"] = dataset.uploads.filter(leaving=True).first()
     return render(request, "datasets/mapping.html", context)
 

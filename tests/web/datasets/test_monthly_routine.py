@@ -163,3 +163,16 @@ def test_a_folder_that_is_still_mapped_elsewhere_is_deleted_later(api, monkeypat
 
 def test_only_a_real_nul_is_replaced():
     assert json.loads(Encoder().encode([r"\u0000", "\0", "\\\0"])) == [r"\u0000", "\ufffd", "\\\ufffd"]
+
+
+def test_the_columns_of_a_later_lookup_table_are_mapped_for_the_whole_dataset(api):
+    dataset = api.upload({"lines.csv": UNPRICED})
+    waiting = api.send({"prices.csv": PRICES.replace(b"price", b"zorp")}, to=dataset, review=True).json()
+    assert [file["lookup"] for file in waiting["files"]] == [False, True]
+    assert api.remap(dataset, price="zorp")["total"] == 21
+
+
+def test_a_file_with_no_known_column_is_mapped_by_hand(api, march):
+    api.send({"odd.csv": b"Aa,Bb,Cc,Dd,Ee\nA5,2025-05-02 09:00,Tea,4,3.00\n"}, to=march, review=True)
+    assert api.post(march, "preview").json()["columns"][:5] == ["Aa", "Bb", "Cc", "Dd", "Ee"]
+    assert api.remap(march, order=["Aa"], time="Bb", item="Cc", quantity="Dd", price="Ee")["total"] == 43.5
