@@ -122,7 +122,7 @@ class Deployment:
 
     @property
     def logs(self) -> str:
-        return "".join(f"--- {each.log.stem}\n{each.log.read_text()}" for each in self._processes)
+        return "".join(f"--- {each.log.stem}\n{each.log.read_text()}" for each in self._processes if each.log.exists())
 
     def health(self) -> dict[str, Any]:
         try:
@@ -202,19 +202,25 @@ class Deployment:
         self.environment["REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
 
     def _start_postgres(self) -> None:
-        programs, data, port = postgres_folder(), self.folder / "postgres", str(free_port())
-        data.mkdir(mode=0o700)
-        options: dict[str, Any] = {"cwd": data}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
-            options["user"] = "postgres"
-            self.folder.chmod(0o711)
-            shutil.chown(data, "postgres")
-        initdb = [f"{programs}/initdb", "-D", str(data), "-U", "thuds", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        subprocess.run([*initdb, "--locale=C"], check=True, capture_output=True, **options)
-        server = [f"{programs}/postgres", "-D", str(data), "-h", "127.0.0.1", "-p", port, "-k", ""]
-        self.postgres = self._start("postgres", server, **options)
-        self.postgres.wait_until(lambda: "ready to accept" in self.postgres.log.read_text())
-        self.environment["DATABASE_URL"] = f"postgres://thuds@127.0.0.1:{port}/postgres"
+        self.postgres, self.environment["DATABASE_URL"] = start_postgres(self.folder)
+        self._processes.append(self.postgres)
+
+
+def start_postgres(folder: Path) -> tuple[Process, str]:
+    """A new server, and the URL of its superuser."""
+    programs, data, port = postgres_folder(), folder / "postgres", str(free_port())
+    data.mkdir(mode=0o700)
+    options: dict[str, Any] = {"cwd": data}
+    if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+        options["user"] = "postgres"
+        folder.chmod(0o711)
+        shutil.chown(data, "postgres")
+    initdb = [f"{programs}/initdb", "-D", str(data), "-U", "thuds", "-A", "trust", "-E", "UTF8", "--no-sync"]
+    subprocess.run([*initdb, "--locale=C"], check=True, capture_output=True, **options)
+    command = [f"{programs}/postgres", "-D", str(data), "-h", "127.0.0.1", "-p", port, "-k", ""]
+    server = Process(command, folder / "postgres.log", **options)
+    server.wait_until(lambda: "ready to accept" in server.log.read_text())
+    return server, f"postgres://thuds@127.0.0.1:{port}/postgres"
 
 
 def is_setting(variable: str) -> bool:

@@ -20,6 +20,7 @@ api = NinjaAPI(
 api.add_router("/datasets", "thudsweb.datasets.api.router")
 api.add_router("/connections", "thudsweb.connections.api.router")
 api.add_router("/streams", "thudsweb.runs.stream_api.router")
+api.add_router("/sources", "thudsweb.sources.api.router")
 api.add_router("/runs", "thudsweb.runs.api.router")
 api.add_router("/runs", "thudsweb.explore.api.router")
 

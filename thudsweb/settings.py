@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "thudsweb.access",
     "thudsweb.connections",
     "thudsweb.datasets",
+    "thudsweb.sources",
     "thudsweb.streams",
     "thudsweb.runs",
     "thudsweb.explore",

@@ -15,6 +15,7 @@ urlpatterns = [
     path("account/", include("thudsweb.access.urls")),
     path("connections/", include("thudsweb.connections.urls")),
     path("datasets/", include("thudsweb.datasets.urls")),
+    path("sources/", include("thudsweb.sources.urls")),
     path("streams/", include("thudsweb.streams.urls")),
     path("", include("thudsweb.runs.urls")),
     path("", include("thudsweb.explore.urls")),

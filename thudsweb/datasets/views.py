@@ -32,7 +32,8 @@ def detail(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     page = Paginator(dataset.uploads.order_by("-position"), FILES_A_PAGE).get_page(request.GET.get("files"))
     context = {
         "dataset": dataset,
-        "progress": state.progress(dataset),
+        # Before its source's first pull, a dataset has no files to import.
+        "progress": state.progress(dataset) if page else None,
         "page": page,
         "files": [
             row | {"leaving": each.leaving} for row, each in zip(state.files(page, dataset.lookups), page, strict=True)

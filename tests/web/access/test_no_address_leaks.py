@@ -25,8 +25,10 @@ from tests.deployment import PATIENCE, Deployment
 from tests.exports import MARCH
 from thudsweb.access.models import Token
 from thudsweb.api import api
+from thudsweb.connections import services as connections
 from thudsweb.datasets.models import Dataset
 from thudsweb.runs import services as runs
+from thudsweb.sources.models import Source
 from thudsweb.streams import services as streams
 
 # In every name, item and order of the first user, and in no address.
@@ -86,6 +88,8 @@ def belongings(name, label, work_off):
     work_off()
     endless = runs.start(user, pushed.dataset, Query(k=5, batch=1, window=1), name=label)
     runs.share(done)
+    connections.add(label, "/exports", usernames=[name])
+    Source.objects.create(dataset=ready, connection=label, due=None)
     Token.issue(user, label)
     values = {
         "dataset_id": [ready.pk, waiting.pk, simulated.dataset.pk, pushed.dataset.pk],
