@@ -11,9 +11,9 @@ _AMOUNT = "%{y:,.2~f}"
 
 
 def bundle_history(
-    summaries: Sequence[Summary], points: Sequence[Mapping[str, Any]], measure: str, viewed: int
+    summaries: Sequence[Summary], points: Sequence[Mapping[str, Any]], measure: str, viewed: int, by_utility: bool
 ) -> Figure:
-    """`points` give the bundle's `utility` and `baskets` in each summarised window."""
+    """`points` give the bundle's `utility` and `baskets` in each window. Only thresholds `by_utility` are drawn."""
     x = figures.positions(summaries)
     earned = figures.line("This bundle", x, [float(point["utility"]) for point in points], PALETTE[0]) | {
         "fill": "tozeroy",
@@ -23,7 +23,10 @@ def bundle_history(
     }
     needed = _dotted("Needed to enter", x, [summary["threshold"] for summary in summaries])
     axes = {"xaxis": figures.time_axis(summaries), "yaxis": figures.amount_axis(measure)}
-    figure = {"data": [earned, needed], "layout": figures.layout(hovermode="x unified", **axes)}
+    figure = {
+        "data": [earned, needed] if by_utility else [earned],
+        "layout": figures.layout(hovermode="x unified", **axes),
+    }
     return figures.marked(figure, summaries, viewed=viewed)
 
 

@@ -39,7 +39,7 @@ _COPIED = ("window", "baskets", "start", "end", "partial", "complete", "start_fr
 def summarize(window: Mapping[str, Any]) -> dict[str, Any]:
     """What the charts need of a window's dict or outline, in a size that grows with neither k nor the itemsets.
 
-    `top` holds the leading rows as [key, label, utility]; a key is the same for the same items in any window.
+    `top` holds the leading rows as [key, label, what it is ranked by]; the same items have the same key in any window.
     """
     threshold = window["threshold"]
     return {name: window[name] for name in _COPIED} | {
@@ -47,7 +47,7 @@ def summarize(window: Mapping[str, Any]) -> dict[str, Any]:
         "phases": window["phases"],
         "threshold": None if threshold is None else float(threshold),
         "thresholds": {name: float(value) for name, value in window["thresholds"].items()},
-        "top": [[_key(row["items"]), _label(row), float(row["utility"])] for row in window["itemsets"][:TOP_ROWS]],
+        "top": [[_key(row["items"]), _label(row), _score(row)] for row in window["itemsets"][:TOP_ROWS]],
     }
 
 
@@ -98,6 +98,8 @@ def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure
     final |= {"fill": "tozeroy", "fillcolor": "rgba(18,149,122,0.08)"}
     data = [_headed(final, summaries, digits)]
     steps = dict.fromkeys(step for summary in summaries for step in summary["thresholds"] if step != "final")
+    if list(steps) == ["start"] and not any(summary["thresholds"].get("start") for summary in summaries):
+        steps.clear()  # a search that always starts from nothing has no path to show
     for number, step in enumerate(steps):
         y = [summary["thresholds"].get(step) for summary in summaries]
         colour = PALETTE[1] if step == "start" else PALETTE[2 + number % (len(PALETTE) - 2)]
@@ -117,7 +119,10 @@ def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure
 
 
 def tree_size(summaries: Sequence[Summary]) -> Figure:
-    """The nodes of the engine's structure, and the candidates that it checked, each on its own axis."""
+    """The nodes of the engine's structure, and the candidates that it checked, each on its own axis.
+
+    A search that keeps no structure has only the candidates.
+    """
     x = positions(summaries)
 
     def counts(name: str) -> list[int | None]:
@@ -135,6 +140,9 @@ def tree_size(summaries: Sequence[Summary]) -> Figure:
         "text": [_timing(summary) for summary in summaries],
         "hovertemplate": "%{y:,}<br>%{text}",
     }
+    if not any(counts("tree_nodes")) and any(counts("candidates")):
+        alone = candidates | {"yaxis": "y", "line": {"color": PALETTE[3], "width": 2}}
+        return {"data": [alone], "layout": _unified(summaries, yaxis=axis("Candidates", PALETTE[3]))}
     right = {"overlaying": "y", "side": "right", "showgrid": False, "zeroline": False, "tickmode": "auto"}
     axes = {"yaxis": axis("Nodes", PALETTE[2]), "yaxis2": axis("Candidates", PALETTE[3]) | right}
     return {"data": [nodes, candidates], "layout": _unified(summaries, **axes)}
@@ -223,6 +231,10 @@ def thin(points: Sequence[T], most: int) -> list[T]:
 
 def _key(items: Sequence[str]) -> str:
     return blake2b("\0".join(items).encode(), digest_size=6).hexdigest()
+
+
+def _score(row: Mapping[str, Any]) -> float:
+    return float(row.get("excess", row["utility"]))
 
 
 def _label(row: Mapping[str, Any]) -> str:

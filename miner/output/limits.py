@@ -15,12 +15,24 @@ def goal(query: Query, measure: str) -> str:
     """Such as "Top 20 bundles by revenue"."""
     if query.k is None:
         return f"Bundles with {measure} of {query.min_utility} or more"
-    return f"Top {query.k:,} bundles by {measure}" if query.k > 1 else f"Top bundle by {measure}"
+    return f"Top {f'{query.k:,} bundles' if query.k > 1 else 'bundle'} by {score(query, measure)}"
+
+
+def score(query: Query, measure: str) -> str:
+    """What the rows are ranked by."""
+    return f"{measure} above chance" if query.rank == "excess" else measure
+
+
+def length(query: Query, batches: int) -> str:
+    """So many of the query's batches, such as "4 weeks"."""
+    count, unit = (query.span.count, UNITS[query.span.unit]) if query.span else (int(query.batch or 1), "baskets")
+    return f"{count * batches:,} {unit if count * batches > 1 else unit[:-1]}"
 
 
 def in_force(query: Query, catalog: Catalog | None) -> list[str]:
     """Every limit, with each of its items, values and orders."""
-    return [_window(query), _size(query), *_narrowing(query, catalog, ", ".join), _engine(query)]
+    engine = [_engine(query)] * (query.rank == "utility")
+    return [_window(query), _size(query), *_narrowing(query, catalog, ", ".join), *engine]
 
 
 def on_baskets(query: Query, catalog: Catalog | None) -> list[str]:
@@ -36,6 +48,7 @@ def summary(query: Query) -> str:
     """
     goal = f"Top {query.k:,}" if query.k else f"Worth {query.min_utility} or more"
     goal += f" by {query.measure}" if query.measure else ""
+    goal += " above chance" * (query.rank == "excess")
     window = query.batch and f"window of {query.window:,} × {query.span or f'{query.batch:,} baskets'}"
     usual = (_size(Query()), _engine(Query()))
     phrases = [f"{goal}, {window or 'all baskets'}", _size(query), *_narrowing(query, None, _latest), _engine(query)]
@@ -65,13 +78,11 @@ def name_of(label: str, catalog: Catalog | None) -> str:
 def _window(query: Query) -> str:
     if query.batch is None:
         return "All baskets in one window"
-    count, unit = (query.span.count, UNITS[query.span.unit]) if query.span else (int(query.batch), "baskets")
-    length, step = (f"{n:,} {unit if n > 1 else unit[:-1]}" for n in (count * query.window, count))
-    return f"Window of {length}, sliding by {step}"
+    return f"Window of {length(query, query.window)}, sliding by {length(query, 1)}"
 
 
 def _size(query: Query) -> str:
-    fewest, most = query.min_items, query.max_items
+    fewest, most = max(query.min_items, 2 if query.rank == "excess" else 1), query.max_items
     if most is None:
         return f"{fewest} items or more" if fewest > 1 else "Any number of items"
     if fewest == most:

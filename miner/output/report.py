@@ -16,6 +16,10 @@ Window = Mapping[str, Any]
 
 CHART_WINDOWS, TABLE_WINDOWS, TABLE_ROWS = 500, 60, 100
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+_LEGEND = (
+    "<p>By chance is how many baskets would hold the bundle anyway, given how well its items sell and how large "
+    "baskets are. Confirmed means that every item adds more than luck would, allowing for the many bundles tried.</p>"
+)
 _DRAW = """
 for (const source of document.querySelectorAll("script[data-figure]")) {
   const { data, layout } = JSON.parse(source.textContent);
@@ -73,15 +77,20 @@ def contents(
     if not tabled:
         yield "<section><p>No window has been mined.</p></section></body></html>\n"
         return
-    yield f"<section><h2>Last window: {_heading(tabled[-1])}</h2>{_table(tabled[-1], measure, query)}</section>"
+    *others, lead = tabled
+    title, score = "Last window", limits.score(query, measure)
+    if lead["partial"] and others and others[-1]["window"] == lead["window"] - 1:
+        title, lead, others[-1] = "Last full window", others[-1], lead
+    legend = _LEGEND * query.against_chance
+    yield f"<section><h2>{title}: {_heading(lead)}</h2>{_table(lead, measure, query)}{legend}</section>"
     if windows > 1:
         sampled = _sampled(len(charted), windows)
-        yield _chart("Rank of the leading bundles", sampled, figures.evolution(charted, "rank", measure), "tall")
-        yield _chart("What the leading bundles earn", sampled, figures.evolution(charted, "utility", measure), "tall")
-        yield _chart("Needed to enter", sampled, figures.thresholds(charted, measure))
+        yield _chart("Rank of the leading bundles", sampled, figures.evolution(charted, "rank", score), "tall")
+        yield _chart("What the leading bundles earn", sampled, figures.evolution(charted, "utility", score), "tall")
+        yield _chart("Needed to enter", sampled, figures.thresholds(charted, score))
         yield _chart("The engine's work", sampled, figures.tree_size(charted))
-        yield f"<section><h2>Earlier windows</h2><p>{_sampled(len(tabled) - 1, windows - 1)}</p>"
-        for window in reversed(tabled[:-1]):
+        yield f"<section><h2>Other windows</h2><p>{_sampled(len(tabled) - 1, windows - 1)}</p>"
+        for window in reversed(others):
             yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure, query)}</details>"
         yield "</section>"
         yield scripts()
@@ -134,13 +143,17 @@ def _table(window: Window, measure: str, query: Query) -> str:
     rows = window["itemsets"]
     if not rows:
         return f"<p>{escape(window['note'] or 'No itemset qualifies.')}</p>"
-    columns = figure_columns(column_names(query))
-    titles = [measure[:1].upper() + measure[1:] if each.name == "utility" else str(each.heading) for each in columns]
+    # Lift ignores basket size, so it would pass for evidence that it is not.
+    columns = [column for column in figure_columns(column_names(query)) if column.name != "lift"]
+    renamed = {"utility": measure[:1].upper() + measure[1:], "excess": "Above chance"}
+    titles = [renamed.get(column.name, str(column.heading)) for column in columns]
     headings = ("#", "Bundle", *titles, "Change")
     body = "".join(_row("td", _cells(rank, row, columns)) for rank, row in enumerate(rows, 1))
     remarks = [f"The first {len(rows)} of {window['rows']:,} rows."] * (len(rows) < window["rows"])
     if window["threshold"]:
-        remarks.append(f"Needed to enter: {words.money(window['threshold'])}.")
+        remarks.append(
+            f"Needed to enter: {words.money(window['threshold'])}{' above chance' * (query.rank == 'excess')}."
+        )
     if window["covered"] is not None:
         remarks.append(f"Rows overlap; together they cover {words.money(window['covered'])}.")
     return (

@@ -1,7 +1,8 @@
-"""Amounts, ratios and bundles as text, for pages and the report."""
+"""Amounts, shares and bundles as text, for pages and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from typing import Any
 
 from miner.data.amounts import Amount
 from miner.results import display
@@ -28,8 +29,25 @@ def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.1%}"
 
 
-def lift(ratio: float | None) -> str:
-    return "–" if ratio is None else display.ratio(ratio)
+def verdict(row: Mapping[str, Any]) -> str:
+    """Whether a row is above chance. It is empty for a single item, and for a row that was not set against chance."""
+    if len(row["items"]) < 2 or row.get("expected_baskets") is None:
+        return ""
+    if row["confirmed"]:
+        return "Confirmed"
+    return "Not confirmed" if row["baskets"] > row["expected_baskets"] else "Not above chance"
+
+
+def against_chance(row: Mapping[str, Any]) -> str:
+    """
+    >>> against_chance({"items": ["tea", "jam"], "baskets": 90, "expected_baskets": 25.2, "confirmed": True})
+    'in 90 baskets; 25 by chance'
+    """
+    held = f"in {display.count(row['baskets'], 'basket')}"
+    if not verdict(row):
+        return held
+    expected = float(row["expected_baskets"])
+    return f"{held}; {'under 1' if expected < 1 else f'{int(expected + 0.5):,}'} by chance"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -39,6 +39,7 @@ function follow(wanted) {
 
 function applyPreset(name) {
   follow(name === "bundles");
+  if (name === "all") fields.rank.value = "utility";
   for (const [field, value] of Object.entries(presets[name])) fields[field].value = value;
   if (bundles.roll_up) fields.roll_up.value = name === "bundles" ? bundles.roll_up : "";
   leaveOutFees(name === "bundles");
@@ -51,6 +52,10 @@ function reflect() {
   };
   for (const part of form.querySelectorAll("[data-when]")) part.hidden = !holds(part.dataset.when);
   for (const part of form.querySelectorAll("[data-unless]")) part.hidden = holds(part.dataset.unless);
+  // A setting that only Top earners has opens that tab.
+  const isEarners = ["goal=minimum", "max_items=1"].some(holds) || !holds("engine=closure") || fields.closed.checked;
+  fields.rank[0].disabled = isEarners;
+  if (isEarners) fields.rank.value = "utility";
   for (const radio of fields.preset) {
     radio.checked = Object.entries(presets[radio.value]).every(([field, value]) => fields[field].value === `${value}`);
   }

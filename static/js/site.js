@@ -1,6 +1,7 @@
-// Behaviour that any page gets from markup alone: data-confirm, data-copy, data-figure, and menus.
+// Behaviour that any page gets from markup alone: data-confirm, data-copy, data-figure, data-later, and menus.
 
 import { $, pageData, toast } from "./dom.js";
+import { get } from "./http.js";
 import { draw } from "./plot.js";
 
 // No event says that the user has stopped a page from loading.
@@ -47,5 +48,15 @@ document.addEventListener("keydown", ({ key, target }) => {
   target.closest("details.menu[open]")?.firstElementChild.focus();
   closeMenus();
 });
+
+// A part that may take a while comes after the page. The server renders it, so its users' text is escaped already.
+for (const part of document.querySelectorAll("[data-later]")) {
+  get(part.dataset.later).then(
+    ({ html }) => {
+      part.innerHTML = html;
+    },
+    ({ message }) => part.replaceChildren(`${message} Reload the page to try again.`),
+  );
+}
 
 for (const chart of document.querySelectorAll("[data-figure]")) draw(chart, pageData(chart.dataset.figure));

@@ -23,7 +23,8 @@ def started(server, page):
     """The query of the Top earners of the run that the form starts."""
     page.get_by_role("button", name="Start run").click()
     expect(page.locator("#status")).to_be_visible()
-    return server.run(page.url.rsplit("/", 1)[1])["query"]
+    opened = page.url.rsplit("/", 1)[1]
+    return next(run["query"] for run in server.get("/api/runs")["runs"] if run["primary"] == opened)
 
 
 def test_after_back_the_form_shows_what_it_will_send(server, dataset, page):

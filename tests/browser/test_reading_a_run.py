@@ -100,11 +100,11 @@ def test_one_click_excludes_an_item_and_runs_again(server, page, open_run):
     assert not any("007" in row for row in table(page))
 
 
-def test_a_row_leads_to_its_bundle_and_says_when_one_order_drives_it(page, open_run):
+def test_a_row_leads_to_its_bundle_and_a_notice_says_when_one_order_drives_it(page, open_run):
     open_run(batch=1, window=1, k=1, where={"Store": ["North"]})
-    expect(page.locator("#bundles tbody tr")).to_contain_text("One order")
+    expect(page.locator("#one-order")).to_contain_text("in row 1")
     [items] = table(page)
-    page.locator("#bundles .item a").first.click()
+    page.locator("#bundles .worth").click()
     for item in items:
         expect(page.locator("h1")).to_contain_text(item)
 
@@ -120,7 +120,7 @@ def test_an_empty_answer_names_the_limit_to_loosen_and_leads_to_it(page, open_ru
 @pytest.mark.parametrize(
     ("address", "settings", "label", "note"),
     [
-        ("", {"batch": 1000, "window": 1}, "Partial window", "The data ends"),
+        ("?window=1", {"batch": 1000, "window": 1}, "Partial window", "The data ends"),
         ("?window=1", {"batch": "12h", "window": 1}, "Empty window", "No baskets"),
         ("", {"batch": "2mo", "window": 1, "engine": "lattice", "max_nodes": 2}, "Incomplete window", "max_nodes"),
     ],

@@ -33,7 +33,7 @@ def test_the_form_switches_presets_picks_items_and_shows_errors_beside_their_fie
     page.goto(f"{server.url}/runs/new/{server.upload(orders_csv())}")
     page.get_by_role("radio", name="All itemsets").check()
     expect(page.get_by_label("Most items")).to_have_value("")
-    page.get_by_role("radio", name="Bundles").check()
+    page.get_by_role("radio", name=re.compile("^Bundles")).check()
     page.get_by_label("Fewest items").fill("5")
     page.get_by_text("Items and filters").click()
     page.get_by_label("With these items").fill("<B>X</B>")

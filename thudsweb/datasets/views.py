@@ -61,7 +61,7 @@ def _contents(dataset: Dataset, version: LedgerVersion) -> dict[str, Any]:
         "has_left_out": accounts and any(entry["kind"] != "kept" for entry in accounts["entries"]),
         "mapping": labels.in_words(version.mapping),
         "added": version.added,
-        "runs": dataset.runs.all()[:MOST_RUNS],
+        "runs": dataset.runs.filter(primary=None)[:MOST_RUNS],
     }
 
 

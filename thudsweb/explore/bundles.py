@@ -16,6 +16,7 @@ from miner.output.figures import Figure
 from thudsweb.explore import stored
 from thudsweb.runs import windows
 from thudsweb.runs.models import Run
+from thudsweb.runs.timeline import measure_of
 
 CHART_WINDOWS, TABLE_WINDOWS, PAGE_ORDERS = 400, 15, 20
 DRIVEN_BY_ONE_ORDER = 0.5
@@ -86,7 +87,8 @@ class BundleInRun:
         charted = self.kept.first + _extremes(self.history.utilities, CHART_WINDOWS // 2)
         summaries = stored.summaries_of(self.run, {*charted.tolist(), self.window})
         points = [self.point(summary["window"]) for summary in summaries]
-        return comparisons.bundle_history(summaries, points, stored.measure_of(self.run), self.window)
+        by_utility = self.run.query.rank == "utility"
+        return comparisons.bundle_history(summaries, points, measure_of(self.run), self.window, by_utility)
 
     def why_unranked(self) -> str:
         query, standing = self.run.query, self.standing
@@ -100,6 +102,8 @@ class BundleInRun:
             (not query.min_items <= len(labels) <= (query.max_items or len(labels)), "its size is outside the limits"),
             (standing.baskets < query.min_baskets, f"it is in fewer than {query.min_baskets:,} baskets"),
             (standing.utility <= 0, "it earns nothing"),
+            (query.rank == "excess" and len(labels) == 1, "only bundles of two items or more are ranked"),
+            (query.rank == "excess", "it adds too little above chance to the rows that are listed"),
             (float(standing.utility) < (threshold or 0), "it earns less than was needed to enter"),
             (query.closed and float(standing.utility) != threshold, "it is not closed"),
         ]

@@ -11,19 +11,33 @@ from django.utils.text import slugify
 from miner.output import csv, report
 from miner.output.figures import thin
 from miner.results.display import count
+from miner.results.offers import Offer
 from thudsweb.explore import stored
 from thudsweb.runs import windows
 from thudsweb.runs.models import Run
+from thudsweb.runs.timeline import measure_of
 
+# Without it, Excel reads UTF-8 as the system's old encoding.
+_UTF8_MARK = "\ufeff"
 _FIRST_PAGE = 4
 _REPORT_BYTES = 16 << 20
 
 
 def download(run: Run, kind: str) -> StreamingHttpResponse:
     make, content_type = KINDS[kind]
-    name = f"{slugify(run.dataset.name.rsplit('.', 1)[0], allow_unicode=True)[:60] or 'run'}-{run.pk.hex[:8]}.{kind}"
+    return _attachment(run, f".{kind}", make(run), content_type)
+
+
+def download_offers(run: Run, offers: list[Offer]) -> StreamingHttpResponse:
+    return _attachment(
+        run, "-offers.csv", iter([_UTF8_MARK + "".join(csv.table_lines(Offer._fields, offers))]), KINDS["csv"][1]
+    )
+
+
+def _attachment(run: Run, ending: str, pieces: Iterator[str | bytes], content_type: str) -> StreamingHttpResponse:
+    name = f"{slugify(run.dataset.name.rsplit('.', 1)[0], allow_unicode=True)[:60] or 'run'}-{run.pk.hex[:8]}{ending}"
     headers = {"Content-Disposition": content_disposition_header(True, name), "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_asynchronous(make(run)), content_type=content_type, headers=headers)
+    return StreamingHttpResponse(_asynchronous(pieces), content_type=content_type, headers=headers)
 
 
 async def _asynchronous(pieces: Iterator[str | bytes]) -> AsyncIterator[str | bytes]:
@@ -50,8 +64,7 @@ def _json_lines(run: Run) -> Iterator[bytes]:
 
 
 def _csv(run: Run) -> Iterator[str]:
-    # Without the byte order mark, Excel reads UTF-8 as the system's old encoding.
-    yield "\ufeff" + csv.header(run.query)
+    yield _UTF8_MARK + csv.header(run.query)
     for bodies in _pages(run):
         yield "".join(csv.window_lines(stored.exactly(body), run.query) for body in bodies)
 
@@ -59,16 +72,14 @@ def _csv(run: Run) -> Iterator[str]:
 def _report(run: Run) -> Iterator[str]:
     indexes = range(run.first_window, run.next_window)
     title = ": ".join(filter(None, [run.dataset.name, run.name]))
-    yield report.opening(
-        len(indexes), run.query, title, stored.measure_of(run), stored.catalog_of(run), _unfinished(run)
-    )
+    yield report.opening(len(indexes), run.query, title, measure_of(run), stored.catalog_of(run), _unfinished(run))
     charted = run.shown().filter(index__in=thin(indexes, report.CHART_WINDOWS))
     largest = charted.aggregate(size=Max("size"))["size"] or 1
     listed = thin(indexes, min(max(_REPORT_BYTES // largest, 2), report.TABLE_WINDOWS))
     bodies = run.shown().filter(index__in=listed).values_list("body", flat=True)
     tabled = [report.abridged(stored.exactly(bytes(body))) for body in bodies]
     summaries = stored.summaries_of(run, thin(indexes, report.CHART_WINDOWS))
-    yield "".join(report.contents(summaries, tabled, len(indexes), stored.measure_of(run), run.query))
+    yield "".join(report.contents(summaries, tabled, len(indexes), measure_of(run), run.query))
 
 
 def _unfinished(run: Run) -> str:

@@ -69,7 +69,7 @@ def _query(run: Run, kind: str) -> Query:
     limits = {"max_seconds": MAX_SECONDS, "max_memory_mb": MAX_MEMORY_MB, "max_nodes": MAX_NODES, "threads": 1}
     estimate = run.query.estimate if kind == "tree" else "prefix"
     engine = {"engine": engine_of(run, kind), "strategies": STRATEGIES, "estimate": estimate, "closed": False}
-    return Query.from_dict(run.query.to_dict() | limits | engine)
+    return Query.from_dict(run.query.ranked_by("utility").to_dict() | limits | engine | {"chance": False})
 
 
 def _build(run: Run, window: int, query: Query, nodes: int) -> Picture | str:

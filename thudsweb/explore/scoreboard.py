@@ -9,9 +9,9 @@ from django.core.cache import cache
 from miner.output import comparisons
 from miner.output.figures import PALETTE
 from thudsweb.explore.engine_comparison import title_of
-from thudsweb.explore.stored import measure_of
 from thudsweb.runs import state, windows
 from thudsweb.runs.models import Run, StreamOffset
+from thudsweb.runs.timeline import measure_of
 
 MOST_WINDOWS = 5_000
 _READ_AT_ONCE = 1_000

@@ -7,6 +7,7 @@ from typing import Any
 from miner.data.catalog import fold
 from thudsweb.explore import stored
 from thudsweb.runs.models import Run
+from thudsweb.runs.timeline import measure_of
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Side:
 
     @property
     def measure(self) -> str:
-        return stored.measure_of(self.run)
+        return measure_of(self.run)
 
     @property
     def alone(self) -> int:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import orjson
 from django.http import Http404
 
@@ -58,6 +59,49 @@ def window_range(run: Run, around: dict[str, Any], alone: bool = False) -> Windo
     return WindowRange(kept.log, kept.cuts, width, kept.first, kept.first + max(len(kept.batches) - width + 1, 0))
 
 
+def window_log(run: Run, summary: dict[str, Any]) -> BasketLog:
+    """The baskets of the summarised window alone."""
+    kept = window_range(run, summary, alone=True)
+    if summary["window"] not in kept:
+        raise Http404(f"The stream no longer keeps the baskets of window {summary['window']}. Choose a later window.")
+    log, (first, stop) = kept.log, kept.basket_range(summary["window"])
+    orders = np.arange(first + 1, stop + 1).astype("S") if log.orders is None else log.orders[first:stop]
+    times = None if log.times is None else log.times[first:stop]
+    return replace(log, baskets=log.baskets.slice(first, stop), times=times, orders=orders)
+
+
+@dataclass(frozen=True)
+class StoredWindow:
+    """A key for what is worked out from a window. It changes when the window is mined again or the data does."""
+
+    identity: tuple[object, ...]
+    run: Run = field(compare=False)
+    summary: dict[str, Any] = field(compare=False)
+
+    @classmethod
+    def of(cls, run: Run, index: int | None) -> Self:
+        summary = _column(run, index, "summary")
+        return cls((run.pk, run.version_id, summary), run, orjson.loads(summary))
+
+    @property
+    def index(self) -> int:
+        return self.summary["window"]
+
+    def log(self) -> BasketLog:
+        return window_log(self.run, self.summary)
+
+    def body(self, most_rows: int) -> dict[str, Any]:
+        body = orjson.loads(body_of(self.run, self.index))
+        return body | {"itemsets": body["itemsets"][:most_rows]}
+
+
+def last_full(run: Run) -> StoredWindow:
+    """The newest window, or the one before if the data ends before the newest does."""
+    newest = StoredWindow.of(run, None)
+    is_short = newest.summary["partial"] and newest.index > run.first_window
+    return StoredWindow.of(run, newest.index - 1) if is_short else newest
+
+
 def exactly(body: bytes) -> dict[str, Any]:
     """A stored window. A float would lose the last digits of a large amount."""
     return json.loads(body, parse_float=Decimal)
@@ -89,7 +133,3 @@ def _column(run: Run, index: int | None, name: str) -> bytes:
 def catalog_of(run: Run) -> Catalog | None:
     """For display names, which only files have."""
     return run.version.open().catalog if run.version else None
-
-
-def measure_of(run: Run) -> str:
-    return run.query.measure or run.dataset.summary.get("measure") or "utility"

@@ -1,8 +1,5 @@
 """The pages that lead on from a run. Its share link reads them all; only its owner can start anything."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import wraps
 from typing import Any
 from uuid import UUID
 
@@ -11,15 +8,14 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
 from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST, require_safe
 
-from miner.data.catalog import fold
 from miner.errors import MinerError
-from thudsweb.explore import engine_comparison, exports, pictures, sides, stored
+from thudsweb.explore import engine_comparison, evidence, exports, pictures, sides, stored
 from thudsweb.explore.bundles import PAGE_ORDERS, BundleInRun
-from thudsweb.runs import services
+from thudsweb.explore.pages import number, page, panel, run_page, run_panel
 from thudsweb.runs.lookup import owned_run, visible_run
 from thudsweb.runs.models import Run
 
@@ -28,74 +24,43 @@ _OTHER_RUNS = 50
 _ORDER_COLUMNS = 4
 
 
-def run_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Gives the view its run. Something missing from a run that the visitor may see is explained on its page."""
-
-    @login_not_required
-    @require_safe
-    @wraps(view)
-    def wrapper(request: HttpRequest, run_id: UUID, **kwargs: Any) -> HttpResponseBase:
-        run = visible_run(request, run_id)
-        try:
-            return view(request, run, **kwargs)
-        except (Http404, MinerError) as error:
-            reason = str(getattr(error, "reason", error)).rstrip(".")
-            return _render(request, "missing", run, status=404, reason=f"{reason}.")
-
-    return wrapper
-
-
 @run_page
 def bundle(request: HttpRequest, run: Run) -> HttpResponse:
-    window, rank, ranked_in = (_number(request, name) for name in ("window", "rank", "ranked_in"))
-    found = BundleInRun(run, request.GET.getlist("item"), window, rank, ranked_in)
-    page = Paginator(range(found.standing.baskets), PAGE_ORDERS).get_page(request.GET.get("page"))
+    found, rank, ranked_in = _bundle(request, run), number(request, "rank"), number(request, "ranked_in")
+    paged = Paginator(range(found.standing.baskets), PAGE_ORDERS).get_page(request.GET.get("page"))
     names = found.bundle.names
-    return _render(
+    return page(
         request,
         "bundle",
         run,
         found=found,
         standing=found.standing,
         items=found.items(),
-        orders=found.orders((page.number - 1) * PAGE_ORDERS),
+        orders=found.orders((paged.number - 1) * PAGE_ORDERS),
         largest=found.orders(limit=1)[0] if found.is_driven_by_one_order else None,
-        page=page,
+        page=paged,
         order_columns=names if 1 < len(names) <= _ORDER_COLUMNS else (),
         # A rank names another bundle in another window, so the page's links say which window it came from.
         ranked_in=(found.window if ranked_in is None else ranked_in) if rank else None,
     )
 
 
-@require_POST
-def exclude(request: HttpRequest, run_id: UUID) -> HttpResponse:
-    """Start the run again without some items or orders. The address's parameters are the view to open it on."""
-    run = owned_run(request, run_id)
-    items, orders = request.POST.getlist("item"), request.POST.getlist("order")
-    if not items and not orders:
-        messages.error(request, "Choose an item or an order to exclude.")
-        return redirect(run)
-    try:
-        query = replace(
-            run.query,
-            with_items=tuple(item for item in run.query.with_items if fold(item) not in map(fold, items)),
-            without_items=(*run.query.without_items, *items),
-            without_orders=(*run.query.without_orders, *orders),
-        )
-        run = services.start(run.owner, run.dataset, query, name=run.name, follow=run.follow, version=run.version)
-    except MinerError as error:
-        messages.error(request, f"That cannot be excluded: {getattr(error, 'reason', error)}.")
-    if request.POST.get("then") == "engines":
-        return redirect("explore:engines", run.pk)
-    view = request.GET.copy()
-    if run.is_endless:
-        view.pop("window", None)  # a new run on a stream numbers its windows afresh
-    return redirect(f"{run.get_absolute_url()}?{view.urlencode()}".rstrip("?"))
+@run_panel
+def bundle_chance(request: HttpRequest, run: Run) -> HttpResponse:
+    found = _bundle(request, run)
+    [chance] = evidence.against_chance(stored.StoredWindow.of(run, found.window), (found.bundle.labels,))
+    return panel(request, "chance", run, row={"items": found.bundle.labels, "baskets": found.standing.baskets} | chance)
+
+
+def _bundle(request: HttpRequest, run: Run) -> BundleInRun:
+    window, rank, ranked_in = (number(request, name) for name in ("window", "rank", "ranked_in"))
+    window = stored.last_full(run).index if window is None else window
+    return BundleInRun(run, request.GET.getlist("item"), window, rank, ranked_in)
 
 
 @run_page
 def compare(request: HttpRequest, run: Run) -> HttpResponse:
-    other, a, b = _other_run(request, run), _number(request, "a"), _number(request, "b")
+    other, a, b = _other_run(request, run), number(request, "a"), number(request, "b")
     if other != run:
         left = sides.Side.of(run, a)
         right = sides.Side.of(other, sides.counterpart(left, other) if b is None else b)
@@ -103,13 +68,13 @@ def compare(request: HttpRequest, run: Run) -> HttpResponse:
         right = sides.Side.of(run, b)
         left = sides.Side.of(run, max(right.window["window"] - 1, run.first_window) if a is None else a)
     shared = sides.match(left, right)
-    page = Paginator(range(max(len(left.rows), len(right.rows))), PAGE_ROWS).get_page(request.GET.get("page"))
-    shown = slice((page.number - 1) * PAGE_ROWS, page.number * PAGE_ROWS)
+    paged = Paginator(range(max(len(left.rows), len(right.rows))), PAGE_ROWS).get_page(request.GET.get("page"))
+    shown = slice((paged.number - 1) * PAGE_ROWS, paged.number * PAGE_ROWS)
     others = Run.objects.filter(owner=request.user.pk, next_window__gt=0).exclude(pk__in=[run.pk, other.pk])
     others = others.select_related("dataset").order_by(
         Case(When(dataset=run.dataset_id, then=0), default=1), "-created"
     )
-    return _render(
+    return page(
         request,
         "compare",
         run,
@@ -117,7 +82,7 @@ def compare(request: HttpRequest, run: Run) -> HttpResponse:
         right=right,
         columns=[(left, left.rows[shown]), (right, right.rows[shown])],
         shared=shared,
-        page=page,
+        page=paged,
         others=[other] * (other != run) + list(others[:_OTHER_RUNS]),
     )
 
@@ -133,9 +98,11 @@ def _other_run(request: HttpRequest, run: Run) -> Run:
 
 @run_page
 def engines(request: HttpRequest, run: Run) -> HttpResponse:
+    if run.query.rank != "utility":
+        raise Http404("The engines rank by value. Compare them from the Top earners tab.")
     choices = engine_comparison.choices(run)
     losses = engine_comparison.losses(choices)
-    return _render(request, "engines", run, choices=choices, losses=losses, has_runs=run.engine_runs.exists())
+    return page(request, "engines", run, choices=choices, losses=losses, has_runs=run.engine_runs.exists())
 
 
 @require_POST
@@ -160,7 +127,7 @@ def clear_engines(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def structure(request: HttpRequest, run: Run) -> HttpResponse:
     summary, kind, nodes = _picture_choice(request, run)
     choices: dict[str, Any] = {"name": pictures.name_of(run, kind), "kinds": pictures.KINDS, "sizes": pictures.SIZES}
-    return _render(request, "structure", run, summary=summary, kind=kind, nodes=nodes, **choices)
+    return page(request, "structure", run, summary=summary, kind=kind, nodes=nodes, **choices)
 
 
 @login_not_required
@@ -178,9 +145,9 @@ def picture(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 
 def _picture_choice(request: HttpRequest, run: Run) -> tuple[dict[str, Any], str, int]:
-    kind, nodes = request.GET.get("kind", ""), _number(request, "nodes")
+    kind, nodes = request.GET.get("kind", ""), number(request, "nodes")
     return (
-        stored.summary_of(run, _number(request, "window")),
+        stored.summary_of(run, number(request, "window")),
         kind if kind in pictures.KINDS else pictures.natural_kind(run),
         nodes if nodes in pictures.SIZES else pictures.SIZES[0],
     )
@@ -191,15 +158,3 @@ def export(request: HttpRequest, run: Run, kind: str) -> HttpResponseBase:
     if kind not in exports.KINDS:
         raise Http404(f"The exports are {', '.join(exports.KINDS)}.")
     return exports.download(run, kind)
-
-
-def _number(request: HttpRequest, name: str) -> int | None:
-    text = request.GET.get(name, "").strip()
-    if text and not (text.isdecimal() and len(text) < 19):
-        raise Http404(f"The link's “{name}” must be a whole number.")
-    return int(text) if text else None
-
-
-def _render(request: HttpRequest, page_name: str, run: Run, status: int = 200, **context: Any) -> HttpResponse:
-    common = {"run": run, "is_owner": run.owner_id == request.user.pk, "measure": stored.measure_of(run)}
-    return render(request, f"explore/{page_name}.html", common | context, status=status)

@@ -19,7 +19,7 @@ from miner.query import Query
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.lookup import owned_dataset
 from thudsweb.datasets.models import Dataset, LedgerVersion
-from thudsweb.runs import services
+from thudsweb.runs import tabs
 from thudsweb.runs.execution.sources import basket_log
 from thudsweb.runs.forms import RunForm
 from thudsweb.runs.lookup import owned_run
@@ -36,18 +36,20 @@ def new(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     ledger = None if dataset.is_stream else dataset.ledger()
     suggestion = suggest.suggest(ledger) if ledger else suggest.Suggestion(suggest.bundles(suggested_query(dataset)))
     query, pace, reasons = suggestion
-    name = ""
+    opening = {"name": "", "rank": "excess", "follow": True}
     if "from" in request.GET:
         earlier = owned_run(request, _run_id(request.GET["from"]))
-        query, pace, reasons, name = earlier.query, earlier.pace, (), earlier.name
+        query = (tabs.started(earlier, "utility") or earlier).query
+        pace, reasons = earlier.pace, ()
+        opening = {"name": earlier.name, "rank": earlier.query.rank, "follow": earlier.follow}
 
     form = RunForm(dataset, query, pace, _submitted(request))
-    form.initial["name"] = name
+    form.initial.update(opening)
     if form.is_valid():
-        options = {name: form.cleaned_data[name] for name in ("pace", "name")}
+        options = {name: form.cleaned_data[name] for name in ("pace", "name", "follow") if name in form.fields}
         try:
             _check_exclusions(dataset, form.query)
-            return redirect(services.start(user_of(request), dataset, _settled(dataset, form), **options))
+            return redirect(tabs.start(user_of(request), dataset, form.queries(_settled(dataset, form)), **options))
         except MinerError as error:
             form.refuse(error)
 

@@ -8,7 +8,7 @@ from django import forms
 from miner.engines import ENGINES
 from miner.errors import MinerError, QueryError
 from miner.output.limits import UNITS
-from miner.query import Query
+from miner.query import RANKS, Query
 from thudsweb.datasets.models import Dataset
 
 PACES = {
@@ -66,12 +66,15 @@ def _whole(label: str, help_text: str = "", *, required: bool = True) -> forms.I
 
 
 class RunForm(forms.Form):
+    """`query` is that of Top earners, which has every setting. Bought together takes those that apply to it."""
+
+    rank = forms.ChoiceField(label="Open on", choices={rank: rank for rank in RANKS}, required=False)
     goal = forms.ChoiceField(label="Find", choices={"top": "The top k", "minimum": "All above a minimum"})
     k = _whole("How many (k)", required=False)
     min_utility = AmountField(
         label="Minimum utility", required=False, help_text="An amount such as 500, or a share of the window: 2%."
     )
-    measure = forms.ChoiceField(label="Rank by", required=False)
+    measure = forms.ChoiceField(label="Value", required=False)
     min_items = _whole("Fewest items")
     max_items = _whole("Most items", "Empty for no limit.", required=False)
     min_baskets = _whole("Minimum baskets", "Keeps one large order from making a bundle.")
@@ -81,6 +84,9 @@ class RunForm(forms.Form):
     unit = forms.ChoiceField(label="Unit")
     window = _whole("Batches in a window")
     pace = forms.TypedChoiceField(label="Pace", coerce=float, help_text="You can change it during the run.")
+    follow = forms.BooleanField(
+        label="Follow the data", required=False, help_text="Mine on by itself when files are added to the dataset."
+    )
 
     with_items = LinesField("With these items", "items", "Every bundle holds all of them.")
     without_items = LinesField("Without these items", "items", "Such as postage or bags.")
@@ -106,7 +112,7 @@ class RunForm(forms.Form):
         """`query` and `pace` are what the form opens on."""
         super().__init__(data, initial=_initial(query) | {"pace": f"{pace:g}"}, use_required_attribute=False)
         if dataset.is_stream:
-            del self.fields["suggest_minimum"]
+            del self.fields["suggest_minimum"], self.fields["follow"]
         summary = dataset.summary
         columns = summary.get("columns", [])
         units = {"baskets": "baskets"} | (UNITS if dataset.is_stream or summary.get("start") else {})
@@ -136,7 +142,7 @@ class RunForm(forms.Form):
 
     @property
     def is_narrowed(self) -> bool:
-        names = ("with_items", "without_items", "without_orders", "roll_up", "closed", *self._filters)
+        names = ("with_items", "without_items", "without_orders", "roll_up", *self._filters)
         return any(self[name].value() for name in names)
 
     def clean(self) -> None:
@@ -157,6 +163,7 @@ class RunForm(forms.Form):
 
         settings = {name: data.get(name) for name in Query().to_dict() if name not in hidden}
         settings |= {name: data[name] or None for name in ("measure", "roll_up")}
+        settings |= {"rank": "utility", "chance": True}
         settings["where"] = {column: data[name] for name, column in self._filters.items() if data[name]}
         if data["unit"] in UNITS:
             settings["batch"] = f"{data['batch']}{data['unit']}"
@@ -164,6 +171,12 @@ class RunForm(forms.Form):
             self.query = Query.from_dict(settings)
         except QueryError as error:
             self.refuse(error)
+
+    def queries(self, earners: Query) -> list[Query]:
+        """The tabs to start now, the one to open first. A setting that only Top earners has opens that tab."""
+        is_plain = earners.k and earners.engine == Query.engine and not earners.closed and earners.max_items != 1
+        together = self.cleaned_data["rank"] == "excess" and is_plain
+        return [earners.ranked_by("excess"), earners] if together else [earners]
 
     def refuse(self, error: MinerError) -> None:
         """Show the library's objection beside the field that it is about."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import orjson
 
-from miner.output import figures
+from miner.output import figures, limits
 from miner.output.figures import Summary
 from thudsweb.runs import offsets
 from thudsweb.runs.models import Run
@@ -29,7 +29,7 @@ def charts(
     found = _summaries(run, {*near, *far})
     recent, long = ([summary for summary in found if summary["window"] in wanted] for wanted in (near, far))
     leaders_of = next((summary for summary in recent if summary["window"] == viewed and summary["top"]), None)
-    measure = measure_of(run)
+    measure = limits.score(run.query, measure_of(run))
     evolution = figures.evolution(recent, by, measure, leaders_of)
     evolution["layout"]["showlegend"] = False  # the table is its legend
     drawn = {
@@ -54,6 +54,11 @@ def _stretch(kept: range, viewed: int, span: int) -> set[int]:
     # A stride that doubles keeps the same windows on the chart as the run grows, so that the lines do not shimmer.
     stride = 1 << (max(stop - first - 1, 0) // MOST_POINTS).bit_length()
     return {first, viewed, max(stop - 1, first), *range(first + -first % stride, stop, stride)}
+
+
+def partial_window(run: Run) -> int | None:
+    """The newest window, if the data ends before it does."""
+    return next((each["window"] for each in _summaries(run, [run.next_window - 1]) if each["partial"]), None)
 
 
 def changes(run: Run, upto: int, top: int, after: int = -1) -> list[dict[str, Any]]:

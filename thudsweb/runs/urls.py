@@ -11,6 +11,7 @@ urlpatterns = [
     path("runs/new/<uuid:dataset_id>/outline", form_views.outline, name="outline"),
     path("runs/new/<uuid:dataset_id>/matches", form_views.matches, name="matches"),
     path("runs/<uuid:run_id>", views.detail, name="detail"),
+    path("runs/<uuid:run_id>/by-<slug:rank>", views.tab, name="tab"),
     path("runs/<uuid:run_id>/charts", views.charts, name="charts"),
     path("runs/<uuid:run_id>/changes", views.changes, name="changes"),
     path("runs/<uuid:run_id>/watch", views.watch, name="watch"),

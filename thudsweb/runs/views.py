@@ -1,10 +1,12 @@
 """The home page, its one-click runs, and the run page with the data that it draws."""
 
 import time
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
 import orjson
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
@@ -13,6 +15,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from miner.errors import MinerError
 from miner.output import limits
 from miner.output.figures import TOP_ROWS
 from miner.results.columns import column_names, figure_columns
@@ -20,7 +23,7 @@ from miner.simulate.examples import EXAMPLES
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.models import Dataset
 from thudsweb.datasets.services import store_ledger
-from thudsweb.runs import services, streaming, timeline
+from thudsweb.runs import services, streaming, tabs, timeline
 from thudsweb.runs.forms import pace_choices
 from thudsweb.runs.lookup import visible_run
 from thudsweb.runs.models import Run
@@ -38,7 +41,7 @@ def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     lists: dict[str, Any] = {
         "datasets": Dataset.objects.filter(owner=user),
-        "runs": Run.objects.filter(owner=user).select_related("dataset"),
+        "runs": Run.objects.filter(owner=user, primary=None).select_related("dataset"),
     }
     pages = {name: Paginator(rows, PAGE_ROWS).get_page(request.GET.get(name)) for name, rows in lists.items()}
     return render(request, "home.html", pages | {"examples": EXAMPLES, "notice": server_notice()})
@@ -48,7 +51,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def demo(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     dataset, query = create_demo(user)
-    return redirect(services.start(user, dataset, query))
+    return redirect(services.start(user, dataset, replace(query, chance=True)))
 
 
 @require_POST
@@ -76,6 +79,8 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "share": "" if is_owner else f"?share={run.share_token}",
         "goal": limits.goal(query, measure),
         "measure": measure,
+        "score": limits.score(query, measure),
+        "tabs": [(rank, *words) for rank, words in tabs.TABS.items()],
         "limits": limits.in_force(query, run.version.open().catalog if run.version else None),
         "figures": figure_columns(column_names(query)),
         "advice": limits.to_loosen(query),
@@ -83,9 +88,30 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),
         "is_short": deepest <= 12,
         "usual_top": min(deepest, 10),
-        "data": {"run": describe(run), "measure": measure, "isOwner": is_owner, "isStream": run.is_endless},
+        "data": {
+            "run": describe(run),
+            "measure": measure,
+            "isOwner": is_owner,
+            "isStream": run.is_endless,
+            "isExcess": query.rank == "excess",
+            "partialWindow": timeline.partial_window(run),
+        },
     }
     return render(request, "runs/detail.html", context)
+
+
+@login_not_required
+@require_safe
+def tab(request: HttpRequest, run_id: UUID, rank: str) -> HttpResponse:
+    """The run's page under a ranking. It is another view of the same question, so a guest may be the first to ask."""
+    run = visible_run(request, run_id)
+    if rank not in tabs.TABS:
+        raise Http404("There is no such ranking.")
+    try:
+        run = tabs.tab(run, rank)
+    except MinerError as error:
+        messages.error(request, f"{tabs.TABS[rank][0]} cannot be shown: {getattr(error, 'reason', error)}.")
+    return redirect(f"{run.get_absolute_url()}?{request.GET.urlencode()}".rstrip("?"))
 
 
 @login_not_required

@@ -36,7 +36,7 @@ def new(request: HttpRequest) -> HttpResponse:
 @never_cache
 def detail(request: HttpRequest, dataset_id: UUID) -> HttpResponse:
     stream = owned_stream(request, dataset_id)
-    context = {"stream": stream, "dataset": stream.dataset}
+    context = {"stream": stream, "dataset": stream.dataset, "runs": stream.dataset.runs.filter(primary=None)}
     if stream.shop:
         return render(request, "streams/detail.html", context | {"scenario": SCENARIOS[stream.shop["scenario"]]})
     return render(

@@ -8,32 +8,80 @@ const GONE = 4404;
 const PUSH_WAIT = 300;
 const LONGEST_RETRY = 4000;
 const WATCH_EVERY = 2000;
+const ASK_EVERY = 500;
 
 export const api = `/api/runs/${state.run.id}`;
 
 let pushed = null;
 let pushOverdue = null;
+let isOutdated = false;
+let partial = state.partialWindow;
 
-/** The index of the window to show: the chosen one, as near as it is kept, or else the newest. */
+/** The window that a run opens on: its newest, unless the data ends before that window does. */
+export function latest() {
+  const { first_window: first, next_window: next } = state.run;
+  return partial === next - 1 && partial > first ? partial - 1 : next - 1;
+}
+
+/** The index of the window to show: the chosen one, as near as it is kept, or else the latest. */
 export function wanted() {
   const { first_window: first, next_window: next } = state.run;
   const chosen = Number.parseInt(view.window, 10);
-  return Number.isNaN(chosen) ? next - 1 : Math.min(Math.max(chosen, first), next - 1);
+  return Number.isNaN(chosen) ? latest() : Math.min(Math.max(chosen, first), next - 1);
+}
+
+function noted(window) {
+  if (window.partial !== (partial === window.window)) {
+    partial = window.partial ? window.window : null;
+    announce("run");
+  }
+  return window;
 }
 
 const show = paced(150, async () => {
   const index = wanted();
-  if (index < 0 || index === state.window?.window) return;
-  const isFresh = pushed && (view.window ? pushed.window === index : pushed.window > (state.window?.window ?? index - 1));
+  if (index < state.run.first_window || (index === state.window?.window && !isOutdated)) return;
+  isOutdated = false;
+  const isNewer = pushed?.window > (state.window?.window ?? index - 1) && !pushed.partial;
+  let window;
   try {
-    state.window = isFresh ? pushed : await get(`${api}/windows/${index}`);
+    window = pushed?.window === index || (isNewer && !view.window) ? pushed : noted(await get(`${api}/windows/${index}`));
   } catch {
+    isOutdated = true;
     if (state.connection !== "gone") setTimeout(show, LONGEST_RETRY);
     return;
   }
+  if (window.partial && window.window > wanted()) return void show();
+  state.window = window;
+  state.cents = ![window.total, ...window.itemsets.map((row) => row.utility)].every(Number.isInteger);
   announce("window");
-  if (state.window.window < wanted()) awaitPush();
+  if (window.window < wanted()) awaitPush();
 });
+
+/**
+ * Keeps `take(answer, window)` supplied with what the server works out about the window on show. The answer is null
+ * where it is not wanted, or cannot be had. On a live run it may be about a window that has just been left.
+ */
+export function askAbout(topic, isWanted, take) {
+  let asked = null;
+  const ask = paced(ASK_EVERY, async () => {
+    const { window } = state;
+    if (window === asked || document.hidden || !isWanted(window)) return;
+    asked = window;
+    const answer = await get(`${api}/windows/${window.window}/${topic}`).catch(({ status }) => {
+      if (status !== 404) asked = null;
+      return null;
+    });
+    if (isWanted(state.window)) take(answer, window);
+  });
+  function refresh() {
+    if (!state.window || state.window === asked) return;
+    if (isWanted(state.window)) ask();
+    else take(null, state.window);
+  }
+  on(["window", "run", "view.window"], refresh);
+  document.addEventListener("visibilitychange", refresh);
+}
 
 /** The newest window follows on the socket, unless it is too large to push. Then it is fetched. */
 function awaitPush() {
@@ -45,13 +93,15 @@ function awaitPush() {
 
 export function takeRun(run) {
   if (run.revision < state.run.revision) return;
+  if (run.revised_at !== state.run.revised_at) [isOutdated, pushed, partial] = [true, null, null];
   state.run = run;
   announce("run");
   awaitPush();
 }
 
 function takeWindow(window) {
-  pushed = window;
+  isOutdated ||= window.window === state.window?.window && window.seconds !== state.window.seconds;
+  pushed = noted(window);
   clearTimeout(pushOverdue);
   pushOverdue = null;
   show();

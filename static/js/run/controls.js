@@ -7,7 +7,7 @@ import { offerSharing } from "./sharing.js";
 import { isUnfinished, on, state, withView } from "./state.js";
 
 function waitingFor({ status, total_windows: total, query, notice_kind: notice }) {
-  if (state.run.next_window) return ["Loading the window", ""];
+  if (state.run.next_window > state.run.first_window) return ["Loading the window", ""];
   if (status === "paused") return ["Paused before the first window", ""];
   if (!isUnfinished()) return ["This run has no windows", "It stopped before the first one was mined."];
   if (notice === "compiling") return ["Getting the engine ready", state.run.notice];
@@ -72,6 +72,9 @@ async function act(method, path, body) {
 function offerActions() {
   $("#exclude").onsubmit = ({ target }) => {
     target.action = withView(target.action);
+  };
+  $("#remedy").onsubmit = ({ target, submitter }) => {
+    target.action = `${new URL(target.action).pathname}?window=${submitter.dataset.window}`;
   };
   $("#pause").onclick = () => act("POST", state.run.status === "paused" ? "/resume" : "/pause");
   $("#pace").onchange = ({ target }) => act("POST", "/pace", { pace: Number(target.value) });

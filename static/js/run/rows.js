@@ -1,14 +1,20 @@
 // One row of the table. A bundle keeps its row from window to window, so that a click or the focus is not lost.
 
 import { $, el, put, write } from "../dom.js";
-import { amount, count, decimal, exact, names, percent, plural } from "../format.js";
+import { amount, count, exact, names, percent, plural } from "../format.js";
 import { link } from "../http.js";
 import { state } from "./state.js";
 
-const MOST_ITEMS_SHOWN = 8;
+// Names of more letters than this, in all, would not fit on two lines, so fewer are shown and each is cut short.
+const MOST_LETTERS = 60;
+const MOST_SHORT_NAMES = 8;
+const MOST_LONG_NAMES = 4;
 const MOST_ITEMS_IN_LINK = 20;
 
 export const keyOf = (itemset) => JSON.stringify(itemset.items);
+
+/** What a row is ranked by. */
+export const scoreOf = (itemset) => itemset.excess ?? itemset.utility;
 
 /** A bundle's page. One with too many items for an address, or none given, is named by its place in a window. */
 export function bundleLink(window, rank, items) {
@@ -16,13 +22,16 @@ export function bundleLink(window, rank, items) {
   return link($("#bundles").dataset.bundle, { ...which, window });
 }
 
-function chip(label, name, place) {
+export const itemLink = (window, item) => link($("#bundles").dataset.item, { item, window });
+
+/** The last word is never cut, because it is what tells one colour or size from another. */
+function chip(label, name) {
   const action = `Exclude ${name} and run again`;
+  const [, head, tail] = name.match(/^(.*?)( \S{1,10})?$/s);
   return el(
     "span",
     { class: "item" },
-    el("a", { tabindex: place ? -1 : null }, name),
-    el("small"),
+    el("a", {}, el("span", {}, head), tail),
     state.isOwner && el("button", { form: "exclude", name: "item", value: label, title: action, "aria-label": action }, "×"),
   );
 }
@@ -32,60 +41,78 @@ function movement({ change, rank, previous_rank: previous }) {
   return change === "new" ? "new" : `${change === "up" ? "▲" : "▼"}${Math.abs(previous - rank)}`;
 }
 
-const whole = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+const isJudged = (row) => row.items.length > 1 && row.expected_baskets != null;
 
-// The page's headings come from the library's table of columns, and each says what kind of figure it has.
-const COLUMNS = [...document.querySelectorAll("#bundles [data-kind]")].map((heading) => heading.dataset);
-const ratio = (value) => (value >= 1e6 ? value.toExponential(0) : value >= 100 ? count(value) : decimal(value));
-const FORMS = { amount, count, rank: count, share: percent, ratio, number: decimal, flag: (flag) => (flag ? "Yes" : "No"), word: String };
+function verdictOn(row) {
+  if (!isJudged(row)) return "";
+  return row.confirmed ? "Confirmed" : row.baskets > row.expected_baskets ? "Not confirmed" : "Not above chance";
+}
+
+export function againstChance(row) {
+  const held = `in ${plural(row.baskets, "basket")}`;
+  if (!isJudged(row)) return held;
+  return `${held}; ${row.expected_baskets < 1 ? "under 1" : count(row.expected_baskets)} by chance`;
+}
 
 export function makeRow(itemset, toggleGroup) {
-  const shown = names(itemset).slice(0, MOST_ITEMS_SHOWN);
-  const chips = shown.map((name, place) => chip(itemset.items[place], name, place));
-  const unshown = itemset.items.length - shown.length;
-  const [rank, moved, worth, bar, brief] = ["b", "small", "span", "i", "small"].map((tag) => el(tag));
-  const oneOrder = el("span", { class: "badge warn" });
+  const all = names(itemset);
+  const isLong = all.length > 2 && all.slice(0, MOST_SHORT_NAMES).join("").length > MOST_LETTERS;
+  const most = isLong ? MOST_LONG_NAMES : MOST_SHORT_NAMES;
+  const chips = all.slice(0, all.length > most ? most - 1 : most).map((name, place) => chip(itemset.items[place], name));
+  const unshown = all.length - chips.length;
+  const [rank, moved, score, bar, beside, verdict, next] = ["b", "small", "span", "i", "small", "span", "span"].map((tag) => el(tag));
+  const evidence = el("a", { class: "evidence", title: "The bundle's history and orders" });
   const similar = el("button", { onclick: toggleGroup });
-  const figures = COLUMNS.map(() => el("td", { class: "num wide-only" }));
   const element = el(
     "tr",
-    {},
+    { onclick: ({ target }) => !target.closest("a, button") && getSelection().isCollapsed && evidence.click() },
     el("td", { class: "rank" }, rank, moved),
-    el("td", {}, el("div", { class: "items" }, chips, unshown > 0 && el("a", { class: "small" }, `and ${count(unshown)} more`), oneOrder, similar)),
-    el("td", { class: "num worth" }, worth, bar, brief),
-    figures,
+    el(
+      "td",
+      {},
+      el("div", { class: isLong ? "items long" : "items" }, chips, unshown > 0 && el("small", {}, `and ${count(unshown)} more`)),
+      el("div", { class: "facts" }, verdict, evidence, next, similar),
+    ),
+    el("td", { class: "num worth" }, score, bar, beside),
   );
   let latest = itemset;
 
   // Links and tooltips are most of the cost of a row, so they are brought up to date only as the user reaches it.
   function describe() {
-    const href = bundleLink(state.window.window, latest.rank, latest.items);
-    for (const anchor of element.querySelectorAll("a")) anchor.href = href;
-    chips.forEach((item, place) => (item.title = `${latest.items[place]}: ${exact(latest.parts[place])}`));
-    worth.title = exact(latest.utility);
+    const { window } = state.window;
+    evidence.href = bundleLink(window, latest.rank, latest.items);
+    chips.forEach((item, place) => {
+      item.firstChild.href = itemLink(window, latest.items[place]);
+      item.title = `${all[place]}: ${exact(latest.parts[place])} of the bundle's ${exact(latest.utility)}`;
+    });
+    score.title = exact(scoreOf(latest));
+    next.title = latest.forecast?.utility.map((end) => amount(end, state.cents)).join(" to ").concat(` of ${state.measure}`) ?? "";
     moved.title = latest.previous_rank ? `Was ${latest.previous_rank} in the last window` : "Not in the last window";
   }
-  for (const event of ["pointerover", "pointerdown", "focusin", "click"]) element.addEventListener(event, describe);
+  for (const event of ["pointerover", "pointerdown", "focusin"]) element.addEventListener(event, describe);
+  element.addEventListener("click", describe, { capture: true });
   describe();
 
-  function update(row, { best, cents, members = 0, isOpen = false, isMember = false }) {
+  function update(row, { best, members = 0, isOpen = false, isMember = false }) {
     latest = row;
     write(rank, `${row.rank}`);
     write(moved, movement(row));
     put(moved, "className", row.change);
-    if (chips.length > 1) chips.forEach((item, place) => write(item.children[1], whole(row.parts[place] / row.utility)));
 
-    put(oneOrder, "hidden", row.largest_order_share <= 0.5);
-    write(oneOrder, row.baskets === 1 ? "One order" : "Mostly one order");
+    write(verdict, verdictOn(row));
+    put(verdict, "className", row.confirmed ? "verdict good" : "verdict");
+    write(evidence, againstChance(row));
+    write(next, row.forecast ? `next window: ${[...new Set(row.forecast.baskets.map(count))].join(" to ")}` : "");
+    put(next, "className", row.forecast?.isStale ? "next stale" : "next");
     put(similar, "hidden", !members);
     put(similar, "ariaExpanded", `${isOpen}`);
     write(similar, `${isOpen ? "Hide" : "Show"} ${members} overlapping`);
     element.classList.toggle("member", isMember);
+    element.classList.toggle("unconfirmed", state.isExcess && !row.confirmed);
 
-    write(worth, amount(row.utility, cents));
-    put(bar.style, "width", `${Math.ceil((100 * row.utility) / best)}%`);
-    write(brief, `${plural(row.baskets, "basket")}\nlift ${ratio(row.lift)}`);
-    COLUMNS.forEach(({ sort: name, kind }, place) => write(figures[place], (row[name] ?? null) === null ? "–" : FORMS[kind](row[name], cents)));
+    write(score, amount(scoreOf(row), state.cents));
+    put(bar.style, "width", `${Math.ceil((100 * scoreOf(row)) / best)}%`);
+    write(beside, state.isExcess ? `of ${amount(row.utility, state.cents)}` : row.share == null ? "" : `${percent(row.share)} of all`);
   }
 
   return { element, update };

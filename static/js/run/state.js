@@ -17,7 +17,7 @@ export const view = Object.fromEntries(
 
 const listeners = [];
 
-/** Call `listener` when any of these change: "run", "window", "swatches", or "view." and a name. */
+/** Call `listener` when any of these change: "run", "window", "rows" (more is known of them), "swatches", or "view." and a name. */
 export const on = (topics, listener) => listeners.push({ topics, listener });
 
 export function announce(topic) {

@@ -2,9 +2,11 @@
 
 import { $, el } from "../dom.js";
 import { count, names } from "../format.js";
+import { link } from "../http.js";
 import { swatches } from "./charts.js";
-import { bundleLink, keyOf, makeRow } from "./rows.js";
+import { bundleLink, keyOf, makeRow, scoreOf } from "./rows.js";
 import { bind, on, setView, state, view } from "./state.js";
+import { forecasts } from "./track.js";
 
 const PAGE_ROWS = 100;
 const RISING_FIRST = ["rank", "name"];
@@ -69,14 +71,14 @@ function showTable() {
   if (!state.window) return;
   const itemsets = state.window.itemsets.map((row, place) => ({ ...row, rank: place + 1 }));
   const lines = arrange(matching(itemsets));
-  const scale = { best: itemsets[0]?.utility, cents: itemsets.some((row) => !Number.isInteger(row.utility)) };
+  const best = itemsets.reduce((most, row) => Math.max(most, scoreOf(row)), 0);
   const focused = document.activeElement;
   const before = rows;
   rows = new Map();
   for (const [itemset, place] of lines.slice(0, mostRows)) {
     const key = keyOf(itemset);
     const row = before.get(key) ?? makeRow(itemset, toggleGroup.bind(null, key));
-    row.update(itemset, { ...scale, ...place });
+    row.update({ ...itemset, forecast: forecasts.get(key) }, { best, ...place });
     rows.set(key, row);
   }
   for (const [key, { element }] of before) if (!rows.has(key)) element.remove();
@@ -92,18 +94,28 @@ function showTable() {
   $("#no-match").hidden = lines.length > 0 || !itemsets.length;
   $("#more").hidden = lines.length <= mostRows;
   $("#more").textContent = `Show more (${count(mostRows)} of ${count(lines.length)} shown)`;
+}
+
+function showChoices() {
+  for (const button of headings) button.parentElement.ariaSort = null;
   for (const button of headings) {
-    const directions = { [button.dataset.sort]: "ascending", [`-${button.dataset.sort}`]: "descending" };
-    button.parentElement.ariaSort = directions[view.sort] ?? null;
+    const direction = { [button.dataset.sort]: "ascending", [`-${button.dataset.sort}`]: "descending" }[view.sort];
+    button.className = direction ?? "";
+    if (direction) button.parentElement.ariaSort = direction;
   }
+  const href = link($("#offers").dataset.path, { q: view.q, window: view.window || null });
+  Object.assign($("#find-offers a"), { href, textContent: `Find “${view.q}” among all items, with what to offer →` });
+  $("#find-offers").hidden = !view.q.trim();
 }
 
 function showSwatches() {
   for (const [key, { element }] of rows) element.style.setProperty("--swatch", swatches.get(key) ?? "transparent");
 }
 
-function noteOn({ note, baskets, partial }) {
-  if (note) return note;
+function noteOn({ note, baskets, partial, complete, itemsets }) {
+  // That nothing is confirmed has a notice of its own.
+  const isSaidElsewhere = state.isExcess && complete && (itemsets.length > 0 || !state.run.query.with_items.length);
+  if (note && !isSaidElsewhere) return note;
   if (!baskets) return "No baskets fall in this window.";
   return partial ? "The data ends before this window does, so its amounts are lower than a full window's." : "";
 }
@@ -112,8 +124,8 @@ function showNotes() {
   const { window } = state;
   const note = noteOn(window);
   Object.assign($("#window-note"), { hidden: !note, textContent: note });
-  $("#no-bundles").hidden = window.itemsets.length > 0 || !window.complete || !window.baskets;
-  $("#few-bundles").hidden = !window.itemsets.length || !(window.itemsets.length < state.run.query.k);
+  $("#no-bundles").hidden = state.isExcess || window.itemsets.length > 0 || !window.complete || !window.baskets;
+  $("#few-bundles").hidden = state.isExcess || !window.itemsets.length || !(window.itemsets.length < state.run.query.k);
   $("#gone").hidden = !window.complete || !window.gone.length;
   $("#gone summary").textContent = `${count(window.gone.length)} gone since the last window`;
   showGone();
@@ -141,7 +153,9 @@ export function startTable() {
     showTable();
   };
   $("#gone").ontoggle = showGone;
-  on(["window", "view.q", "view.group", "view.sort"], showTable);
+  on(["window", "rows", "view.q", "view.group", "view.sort"], showTable);
+  on(["view.q", "view.sort", "view.window"], showChoices);
+  showChoices();
   on(["window"], showNotes);
   on(["swatches"], showSwatches);
 }

@@ -3,7 +3,7 @@
 import { $, el } from "../dom.js";
 import { amount, count, duration, percent, plural } from "../format.js";
 import { link } from "../http.js";
-import { wanted } from "./connection.js";
+import { latest, wanted } from "./connection.js";
 import { isUnfinished, on, setView, state, view } from "./state.js";
 
 const REPLAY_STEP = 700;
@@ -31,23 +31,24 @@ function showControls() {
 
   const mined = total && next < total ? `${count(next)} of ${count(total)} mined` : `${plural(next, "window")} mined`;
   const kept = first ? `, the last ${count(next - first)} kept` : "";
+  const size = state.isExcess && state.window ? `${plural(state.window.baskets, "basket")} · ` : "";
   const here = state.window?.start ? `Window ${count(state.window.window)} · ` : "";
-  $("#position").textContent = `${here}${mined}${kept}`;
+  $("#position").textContent = `${here}${size}${mined}${kept}`;
 
   // Unlike `disabled`, this leaves the keyboard's focus where it is.
   $("#earlier").ariaDisabled = index <= first;
   $("#later").ariaDisabled = index >= next - 1;
-  $("#play").textContent = replay || (isFollowing && isUnfinished()) ? "Hold view" : index < next - 1 ? "Play" : "Replay";
+  $("#play").textContent = replay || (isFollowing && isUnfinished()) ? "Hold view" : index < latest() ? "Play" : "Replay";
   $("#play").ariaDisabled = next - first < 2 && !isUnfinished();
-  $("#live").textContent = !isUnfinished() ? "Last window" : isFollowing ? "Following" : "Back to live";
+  const last = latest() < next - 1 ? "Last full window" : "Last window";
+  $("#live").textContent = !isUnfinished() ? last : isFollowing ? "Following" : "Back to live";
   $("#live").ariaDisabled = isFollowing;
   $("#live").classList.toggle("primary", !isFollowing && isUnfinished());
 }
 
 function showWindow() {
-  const { window, run, measure } = state;
+  const { window, run, measure, cents } = state;
   const stat = (id, value, note) => $(id).replaceChildren(value, el("small", {}, note));
-  const cents = ![window.total, window.covered ?? 0, window.threshold ?? 0].every(Number.isInteger);
   $("#timeline").hidden = $("#results").hidden = false;
   $("#period").textContent = period(window);
   $("#slider").ariaValueText = period(window);
@@ -60,13 +61,19 @@ function showWindow() {
   const { k } = run.query;
   const isShort = k && window.complete && window.itemsets.length < k;
   const entry = !k ? "the minimum asked for" : isShort ? `fewer than ${count(k)} bundles qualify` : `the top ${count(k)}`;
-  stat("#threshold", amount(window.threshold, cents), entry);
+  stat("#threshold", amount(window.threshold, cents), state.isExcess && !isShort ? `above chance, for ${entry}` : entry);
   stat("#total", amount(window.total, cents), `from ${plural(window.baskets, "basket")}`);
   stat("#seconds", duration(window.seconds), `${plural(window.candidates, "candidate")} checked`);
 
   const index = window.window;
   $("#structure").href = link($("#structure").dataset.path, { window: index });
   $("#compare").href = link($("#compare").dataset.path, { a: Math.max(index - 1, run.first_window), b: index });
+}
+
+/** The other tab opens on the same window and the same search. */
+function linkTabs() {
+  const kept = { window: view.window || null, q: view.q || null };
+  for (const tab of document.querySelectorAll(".tabs a")) tab.href = link(tab.dataset.path, kept);
 }
 
 /** Show this window, or follow the newest when it is "". */
@@ -83,10 +90,9 @@ function step(by) {
 }
 
 function playOrHold() {
-  const last = () => state.run.next_window - 1;
   if (replay || (!view.window && isUnfinished())) return goTo(state.window.window);
-  goTo(wanted() < last() ? wanted() + 1 : state.run.first_window);
-  replay = setInterval(() => (wanted() < last() ? setView("window", wanted() + 1) : goTo("")), REPLAY_STEP);
+  goTo(wanted() < latest() ? wanted() + 1 : state.run.first_window);
+  replay = setInterval(() => (wanted() < latest() ? setView("window", wanted() + 1) : goTo("")), REPLAY_STEP);
   showControls();
 }
 
@@ -97,5 +103,7 @@ export function startTimeline() {
   $("#play").onclick = playOrHold;
   $("#live").onclick = () => goTo("");
   on(["window"], showWindow);
+  on(["view.window", "view.q"], linkTabs);
+  linkTabs();
   on(["run", "window", "view.window"], showControls);
 }

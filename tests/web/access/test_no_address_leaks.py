@@ -97,6 +97,7 @@ def belongings(name, label, work_off):
         "file_id": [ready.uploads.get().pk],
         "token_id": [Token.objects.get(owner=user).pk],
         "index": [0],
+        "rank": ["utility"],
         "kind": ["csv", "jsonl", "html"],
         "key": list(EXAMPLES)[:1],
     }

@@ -7,8 +7,14 @@ from thudsweb.runs import services
 from thudsweb.runs.models import Run
 
 PAGES = ["/runs/{}/bundle?item=007", "/runs/{}/compare?", "/runs/{}/engines?", "/runs/{}/structure?"]
+PAGES += ["/runs/{}/item?item=007", "/runs/{}/offers?"]
 OTHERS = [f"/runs/{{}}/export.{kind}?" for kind in ("csv", "jsonl", "html")]
 OTHERS += ["/runs/{}/structure/picture?", "/api/runs/{}/bundle?item=007", "/api/runs/{}/engines?"]
+OTHERS += [
+    f"/runs/{{}}/{path}" for path in ("offers.csv?", "offers/list?", "item/offers?item=007", "bundle/chance?rank=1")
+]
+OTHERS += [f"/api/runs/{{}}/windows/3/{topic}?" for topic in ("track", "chance", "largest-order", "remedies")]
+OTHERS += ["/api/runs/{}/offers?"]
 
 
 def statuses(client, run, token=""):
@@ -41,7 +47,7 @@ def test_a_share_link_starts_nothing_and_opens_no_other_run(stranger, mined):
     services.share(run)
     stranger.force_login(User.objects.create_user("visitor"))
     share = f"share={run.share_token}"
-    for action in ("exclude", "engines/start", "engines/clear"):
+    for action in ("exclude", "remedy", "engines/start", "engines/clear"):
         assert stranger.post(f"/runs/{run.pk}/{action}?{share}", {"item": "007", "variant": "thuds"}).status_code == 404
     assert Run.objects.count() == 2
     assert stranger.get(f"/runs/{run.pk}/compare?{share}&other={private.pk}").status_code == 404

@@ -28,7 +28,7 @@ def submit(client, dataset, **changes):
 
 
 def test_every_setting_has_a_field(dataset):
-    assert {each.name for each in fields(Query)} - set(RunForm(dataset, Query(), 0).fields) == {"where"}
+    assert {each.name for each in fields(Query)} - set(RunForm(dataset, Query(), 0).fields) == {"where", "chance"}
 
 
 def test_a_form_filled_from_a_run_starts_the_same_run(local_client, user, dataset):
@@ -47,6 +47,7 @@ def test_a_form_filled_from_a_run_starts_the_same_run(local_client, user, datase
         strategies=(),
         estimate="twu",
         max_seconds=2.5,
+        chance=True,
     )
     earlier = services.start(user, dataset, query, pace=7)
     address = f"/runs/new/{dataset.pk}?from={earlier.pk}"
@@ -78,7 +79,7 @@ def test_an_impossible_setting_is_explained_beside_its_field(local_client, datas
 
 def test_hidden_fields_have_no_say(local_client, dataset):
     submit(local_client, dataset, unit="all", batch="-1", min_utility="lots", strategies=[], max_nodes="")
-    query = Run.objects.get().query
+    query = Run.objects.get(primary=None).query
     assert (query.batch, query.k, query.strategies) == (None, 20, Query().strategies)
 
 
@@ -102,3 +103,21 @@ def test_a_few_negative_lines_are_named_and_left_out_in_one_click(local_client, 
     button = html.unescape(re.search(r'name="leave_out" value="(.*?)"', page)[1])
     submit(local_client, dataset, engine="thuds", without_items="jam", leave_out=button)
     assert Run.objects.get().query.without_items == ("jam", "Refund <A>", "Refund <B>")
+
+
+def test_an_upload_opens_on_bought_together_which_needs_no_minimum_of_baskets(local_client, dataset):
+    response = submit(local_client, dataset, min_baskets="7")
+    together, earners = Run.objects.get(primary=None).group
+    assert response.url == together.get_absolute_url()
+    assert (together.query.rank, together.query.min_baskets, together.follow) == ("excess", 1, True)
+    assert (earners.query.rank, earners.query.min_baskets, earners.query.chance) == ("utility", 7, True)
+    again = local_client.get(f"/runs/new/{dataset.pk}?from={together.pk}").context["form"]
+    assert (again["rank"].value(), again["min_baskets"].value()) == ("excess", 7)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"rank": "utility"}, {"engine": "thuds"}, {"goal": "minimum", "min_utility": "1%"}]
+)
+def test_a_papers_engine_or_question_opens_on_top_earners(local_client, dataset, changes):
+    submit(local_client, dataset, **changes)
+    assert Run.objects.get().query.rank == "utility"

@@ -8,15 +8,18 @@ from django.urls import reverse
 
 from miner.data.amounts import Amount
 from miner.output import figures, limits, words
+from miner.results.offers import Offer
 from thudsweb.explore import stored
 from thudsweb.runs.models import Run
+from thudsweb.runs.tabs import TABS
+from thudsweb.runs.timeline import measure_of
 
 # Past this length a link names a row by its rank, to stay within what servers accept.
 _LONGEST_QUERY = 1500
 _LONGEST_LIST = 400
 
 register = template.Library()
-for _filter in (words.money, words.percent, words.lift, words.listed, figures.period):
+for _filter in (words.money, words.percent, words.listed, words.verdict, words.against_chance, figures.period):
     register.filter(_filter)
 
 
@@ -27,7 +30,17 @@ def part_of(part: Amount, whole: Amount) -> str:
 
 @register.filter
 def in_force(run: Run) -> list[str]:
-    return [limits.goal(run.query, stored.measure_of(run)), *limits.in_force(run.query, stored.catalog_of(run))]
+    return [limits.goal(run.query, measure_of(run)), *limits.in_force(run.query, stored.catalog_of(run))]
+
+
+@register.filter
+def tab_title(run: Run) -> str:
+    return TABS[run.query.rank][0]
+
+
+@register.simple_tag
+def rate_width(rate: float, offers: list[Offer]) -> str:
+    return f"{rate / (max(offer.attach_rate for offer in offers) or 1):.1%}"
 
 
 @register.filter
@@ -50,6 +63,11 @@ def link(context: template.Context, view: str, run: Run, **parameters: Any) -> s
     given = {name: value for name, value in parameters.items() if value not in (None, "")}
     query = urlencode(given | ({"share": request.GET.get("share", "")} if shared else {}), doseq=True)
     return reverse(view, args=[run.pk]) + (f"?{query}" if query else "")
+
+
+@register.simple_tag(takes_context=True)
+def pair_link(context: template.Context, run: Run, window: int | None, offer: Offer) -> str:
+    return link(context, "explore:bundle", run, item=[offer.item, offer.offer], window=window)
 
 
 @register.simple_tag(takes_context=True)

@@ -23,7 +23,7 @@ DEMO_ENGINE = "thuds"
 
 _PACKAGE = Path(miner.__file__).parent
 _loaded: set[str] = set()
-_locks = {engine: threading.Lock() for engine in ENGINES}
+_locks = {engine: threading.Lock() for engine in (*ENGINES, "excess")}
 
 
 def is_compiled(engine: str) -> bool:
@@ -31,7 +31,7 @@ def is_compiled(engine: str) -> bool:
 
 
 def load(engine: str) -> None:
-    """Return when this process can mine with the engine."""
+    """Return when this process can mine with the engine, or with "excess"."""
     with _locks[engine]:
         if engine in _loaded:
             return
@@ -44,7 +44,7 @@ def load(engine: str) -> None:
 
 def load_in_background() -> None:
     """Get ready for a first run and for the demo."""
-    for work, engine in ((load, Query().engine), (_compile_in_child, DEMO_ENGINE)):
+    for work, engine in ((load, "excess"), (load, Query().engine), (_compile_in_child, DEMO_ENGINE)):
         threading.Thread(target=work, args=[engine], name="compiler", daemon=True).start()
 
 

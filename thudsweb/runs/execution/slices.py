@@ -9,6 +9,7 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from miner.data.amounts import to_json
+from miner.engines import kernels_for
 from miner.errors import Cancelled
 from miner.output.figures import TOP_ROWS, summarize
 from miner.results.window import WindowResult
@@ -32,7 +33,7 @@ class Slice:
         self.range = held
         self.run = held.run
         self.mined: deque[Mined] = deque()
-        self.compiling = not compiler.is_compiled(self.run.query.engine)
+        self.compiling = not all(map(compiler.is_compiled, kernels_for(self.run.query)))
         self.position = held.next
         self.seconds_a_window = 0.0
         self._halt = self.run.halted_at
@@ -47,7 +48,8 @@ class Slice:
         """Return the seconds to wait before the next slice."""
         close_old_connections()
         try:
-            compiler.load(self.run.query.engine)
+            for kernels in kernels_for(self.run.query):
+                compiler.load(kernels)
             self.compiling = False
             if (wait := self._paced_wait()) > SHORT_WAIT:
                 return wait
