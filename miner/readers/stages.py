@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miner.data.baskets import Int64s
 from miner.data.ledger import Column, Ledger, Measure
@@ -16,12 +18,21 @@ from miner.readers.baskets.lines import Lines, mapped_columns, set_aside_other_r
 from miner.readers.baskets.losses import ask_about_losses
 from miner.readers.baskets.measures import read_measures
 from miner.readers.baskets.order_discounts import spread_order_discounts
-from miner.readers.baskets.orders import Orders, find_orders
+from miner.readers.baskets.orders import find_orders
 from miner.readers.baskets.overlap import leave_out_overlap
 from miner.readers.baskets.returns import settle_returns
 from miner.readers.mapping.vocabulary import named
 from miner.readers.reading import Progress, Reconciliation
+from miner.readers.tables.database import Spilled, restored
 from miner.readers.values.labels import Tally, catalog_of, count_names, folded, item_spellings
+
+
+class SpilledMeasure(NamedTuple):
+    values: Spilled
+    scale: int
+
+    def restored(self) -> Measure:
+        return Measure(restored(self.values), self.scale)
 
 
 @dataclass
@@ -29,8 +40,10 @@ class Outcome:
     """The baskets of some lines, with each one's first line, and the counts by which their labels were chosen."""
 
     lines: Lines
-    orders: Orders
-    measures: dict[str, Measure]
+    order_labels: NDArray[np.bytes_] | None
+    line_times: Spilled | None
+    # What each line counts as.
+    measures: dict[str, SpilledMeasure]
     ledger: Ledger
     firsts: Int64s
     tally: Tally
@@ -39,7 +52,7 @@ class Outcome:
     def write_left_out(self, path: Path) -> None:
         lines, (name, measure) = self.lines, next(iter(self.measures.items()))
         shown = [each for each in mapped_columns(replace(lines.mapping, keep=())) if each != lines.mapping.customer]
-        lines.audit.write(path, {each: lines.column(each) for each in shown}, name, measure)
+        lines.audit.write(path, {each: lines.column(each) for each in shown}, name, measure.restored())
 
 
 class Stages:
@@ -52,11 +65,15 @@ class Stages:
         lines, audit = self.lines, self.lines.audit
         not_money = set_aside_other_rows(lines)
         self.progress(0.6, "Reading values")
-        self.spellings = item_spellings(lines)
-        self.items = folded(self.spellings, audit.kept)
+        spellings = item_spellings(lines)
+        self.items = folded(spellings, audit.kept)
+        self._spellings = lines.lookups.database.spill(spellings.codes), spellings.labels
+        del spellings
         leave_out_overlap(lines, self.items.codes, self.digests)
         self.measures = read_measures(lines, self.items.codes, not_money)
-        self.orders = find_orders(lines, self.items.codes, self.measures["units"].values >= 0)
+        is_sale, spilled = self.measures["units"].values >= 0, self._spill_measures()
+        self.orders = find_orders(lines, self.items.codes, is_sale)
+        self.measures = {name: measure.restored() for name, measure in spilled.items()}
         self.firsts = first_lines(self.orders.owners, audit.kept, max(self.orders.size, 1))
         ask_about_losses(lines, self.measures)
         if self.orders.size:
@@ -67,23 +84,35 @@ class Stages:
         """`scales` are the fewest decimal places to work with, since the rest of a partly returned sale is rounded."""
         self.progress(0.8, "Making baskets")
         lines, audit, orders, measures = self.lines, self.lines.audit, self.orders, self.measures
-        for name, (values, scale) in measures.items():
-            if (more := (scales or {}).get(name, 0) - scale) > 0:
-                measures[name] = Measure(values * 10**more, scale + more)
+        for name in measures:
+            if (more := (scales or {}).get(name, 0) - measures[name].scale) > 0:
+                measures[name] = Measure(measures[name].values * 10**more, measures[name].scale + more)
         leave_out_cancelled(lines)
         settle_returns(lines, orders, self.items.codes, measures)
 
         kept, tally = audit.kept, Tally()
-        items = folded(self.spellings, kept, tally.items)
+        items = folded(Column(restored(self._spellings[0]), self._spellings[1]), kept, tally.items)
         if lines.mapping.name:
             tally.names = count_names(lines, items, kept)
         catalog = catalog_of(items.labels, tally.names if lines.mapping.name else None, titles)
         columns = {name: self._kept_column(name, tally) for name in lines.mapping.keep or ()}
-        left = np.flatnonzero(np.bincount(orders.owners[kept], minlength=orders.size))
-        ledger, merged = group_lines(np.flatnonzero(kept), orders, items.codes, catalog, measures, columns)
-        audit.mark(merged, MERGED)
-        reconciliation = audit.reconcile(*next(iter(measures.items())))
-        return Outcome(lines, orders, measures, ledger, self.firsts[left], tally, reconciliation)
+        # From here on, what is no longer needed is let go, to make room for the ledger.
+        spilled = self._spill_measures()
+        grouping = group_lines(kept, orders, [items.codes, *(column.codes for column in columns.values())])
+        labels, line_times = orders.labels, orders.line_times
+        del orders, self.orders, self.items, kept
+        audit.mark(grouping.merged, MERGED)
+        first = next(iter(spilled))
+        reconciliation = audit.reconcile(first, spilled[first].restored())
+        summed = {name: grouping.summed(measure.restored()) for name, measure in spilled.items()}
+        ledger, firsts = grouping.ledger(items.codes, catalog, summed, columns), self.firsts[grouping.baskets]
+        return Outcome(lines, labels, line_times, spilled, ledger, firsts, tally, reconciliation)
+
+    def _spill_measures(self) -> dict[str, SpilledMeasure]:
+        spill = self.lines.lookups.database.spill
+        spilled = {name: SpilledMeasure(spill(values), scale) for name, (values, scale) in self.measures.items()}
+        self.measures.clear()
+        return spilled
 
     def _kept_column(self, name: str, tally: Tally) -> Column:
         cells, kept = self.lines.column(name), self.lines.audit.kept

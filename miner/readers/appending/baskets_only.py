@@ -148,7 +148,9 @@ def _join(stored: Ledger, new: Ledger) -> Ledger:
     columns = {name: _joined(column, new.columns.get(name, nothing)) for name, column in stored.columns.items()}
     measures = {name: Arithmetic().joined(measure, new.measures[name]) for name, measure in stored.measures.items()}
     orders = Orders(np.argsort(stream).astype(np.int32)[owners], len(stream), labels, times, None)
-    return group_lines(np.arange(len(owners)), orders, items.codes, Catalog(items.labels, names), measures, columns)[0]
+    grouping = group_lines(np.ones(len(owners), bool), orders, [each.codes for each in (items, *columns.values())])
+    summed = {name: grouping.summed(measure) for name, measure in measures.items()}
+    return grouping.ledger(items.codes, Catalog(items.labels, names), summed, columns)
 
 
 def _joined(old: Column, new: Column) -> Column:

@@ -51,7 +51,7 @@ def totals_of(outcome: Outcome, columns: list[str], with_left_out: bool) -> Tota
 
 def _split(outcome: Outcome) -> list[Any]:
     """How order numbers are told apart: in how many parts, and then by `day`, by `file` or not at all."""
-    if (labels := outcome.orders.labels) is None or not len(labels):
+    if (labels := outcome.order_labels) is None or not len(labels):
         return [0, ""]
     labels = labels[:: len(labels) // 1_000 + 1]
     is_apart = bool((np.strings.find(labels, APART) >= 0).all())

@@ -19,6 +19,7 @@ from miner.readers.formats.text import Part
 from miner.readers.reading import Progress
 from miner.readers.series import Series
 from miner.readers.stages import Outcome, Stages
+from miner.readers.tables.database import restored
 from miner.readers.tables.table import File, Table
 from miner.readers.values.labels import catalog_of, commonest
 from miner.readers.values.times import read_times
@@ -62,7 +63,8 @@ class Rereader:
     def history_of(self, outcome: Outcome, rows: Rows) -> History:
         """For a reading of all the lines."""
         totals = totals_of(outcome, valued(rows), self.with_left_out)
-        index = index_lines(outcome.lines, rows, outcome.orders.line_times, totals.split[1] == "day")
+        times = None if outcome.line_times is None else restored(outcome.line_times)
+        index = index_lines(outcome.lines, rows, times, totals.split[1] == "day")
         return History(self.inputs, totals, [Segment.of(rows, index.hashes)], index.returns)
 
     def extend(self, ledger: Ledger, history: History, new: Rows) -> tuple[Ledger, History]:

@@ -1,5 +1,6 @@
-"""Grouping lines by whole-number keys."""
+"""Grouping lines by whole-number keys. Long columns are taken in pieces, which keeps temporary arrays small."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,27 @@ from miner.data.baskets import Int32s, Int64s
 
 Integers = NDArray[Any]
 NEVER = np.iinfo(np.int64).max
+_PIECE = 2**16
+
+
+def pieces(size: int) -> Iterator[slice]:
+    return (slice(start, start + _PIECE) for start in range(0, size, _PIECE))
+
+
+def counted(codes: Integers, size: int, lines: NDArray[np.bool_] | None = None) -> Int64s:
+    """How many lines, or how many of these lines, have each code."""
+    counts = np.zeros(size, np.int64)
+    for piece in pieces(len(codes)):
+        np.add.at(counts, codes[piece] if lines is None else codes[piece][lines[piece]], 1)
+    return counts
+
+
+def first_places(lines: NDArray[np.bool_], count: int) -> Int64s:
+    """Where the first `count` of these lines are."""
+    end = count
+    while end < len(lines) and np.count_nonzero(lines[:end]) < count:
+        end *= 2
+    return np.flatnonzero(lines[:end])[:count]
 
 
 def combined(*keys: Integers) -> Int64s:
@@ -35,25 +57,36 @@ def dense(keys: Integers) -> Int32s:
 
 def among(codes: Integers, some: Integers) -> NDArray[np.bool_]:
     """A quicker `isin`, for codes that count from 0."""
-    return np.bincount(some, minlength=int(codes.max()) + 1).astype(bool)[codes]
+    found = np.zeros(int(codes.max()) + 1, bool)
+    found[some] = True
+    return found[codes]
 
 
-def least(groups: Integers, values: Integers, size: int) -> Int64s:
-    """Each group's smallest value, or NEVER."""
-    result = np.full(size, NEVER)
-    np.minimum.at(result, groups, values.astype(np.int64, copy=False))
-    return result
+def least(groups: Integers, values: Integers, size: int, lines: NDArray[np.bool_] | None = None) -> Int64s:
+    """Each group's smallest value, perhaps among only these lines, or NEVER."""
+    return _extreme(np.minimum, np.full(size, NEVER), groups, values, lines)
 
 
 def first_lines(groups: Integers, lines: NDArray[np.bool_], size: int) -> Int64s:
     """Each group's first among these lines, or NEVER."""
-    return least(groups[lines], np.flatnonzero(lines), size)
+    result = np.full(size, NEVER)
+    for piece in pieces(len(groups)):
+        places = np.flatnonzero(lines[piece])
+        np.minimum.at(result, groups[piece][places], places + piece.start)
+    return result
 
 
-def spread(groups: Integers, values: Integers, size: int) -> Int64s:
-    """How far apart each group's values lie; -1 for a group with none."""
-    low, high = least(groups, values, size), least(groups, -values.astype(np.int64), size)
-    return np.where(low == NEVER, -1, -(high + low))
+def spread(groups: Integers, values: Integers, size: int, lines: NDArray[np.bool_] | None = None) -> Int64s:
+    """How far apart each group's values lie, perhaps among only these lines; -1 for a group with none."""
+    low, high = least(groups, values, size, lines), _extreme(np.maximum, np.full(size, -NEVER), groups, values, lines)
+    return np.where(low == NEVER, -1, high - low)
+
+
+def _extreme(pick: np.ufunc, result: Int64s, groups: Integers, values: Integers, lines: Any) -> Int64s:
+    for piece in pieces(len(groups)):
+        chosen = slice(None) if lines is None else lines[piece]
+        pick.at(result, groups[piece][chosen], values[piece][chosen].astype(np.int64, copy=False))
+    return result
 
 
 def filled_from_group(codes: Integers, groups: Integers, size: int) -> Integers:
@@ -61,7 +94,9 @@ def filled_from_group(codes: Integers, groups: Integers, size: int) -> Integers:
     if codes.all():
         return codes
     first = first_lines(groups, codes != 0, size)
-    return np.where(codes != 0, codes, np.append(codes, codes.dtype.type(0))[np.minimum(first, len(codes))][groups])
+    filled = (codes.take(first, mode="clip") * (first != NEVER))[groups]
+    np.copyto(filled, codes, where=codes != 0)
+    return filled
 
 
 def starts_of_runs(keys: Integers) -> NDArray[np.bool_]:

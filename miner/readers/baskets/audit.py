@@ -11,6 +11,7 @@ from miner.data.amounts import amount
 from miner.data.baskets import Int64s
 from miner.data.ledger import Measure
 from miner.output.csv import safe_cell
+from miner.readers.baskets.arrays import counted
 from miner.readers.errors import unreadable
 from miner.readers.reading import Entry, Reconciliation
 from miner.readers.tables.database import Cells, Flags
@@ -73,7 +74,7 @@ class Audit:
 
     def reconcile(self, name: str, measure: Measure) -> Reconciliation:
         """`measure` holds what each line is worth now, to which `taken` adds up what the files said."""
-        counts = np.bincount(self._fates, minlength=len(self._reasons))
+        counts = counted(self._fates, len(self._reasons))
         sums = np.zeros(len(self._reasons), np.int64)
         np.add.at(sums, self._fates, measure.values)
         for fate, units in self.taken.items():

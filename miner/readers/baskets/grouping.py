@@ -1,48 +1,80 @@
 """Kept lines, sorted into baskets and added up into a ledger."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from miner.data.baskets import Int32s, Int64s, offsets
 from miner.data.catalog import Catalog
 from miner.data.ledger import Column, Ledger, Measure
-from miner.readers.baskets.arrays import combined, starts_of_runs
+from miner.readers.baskets.arrays import Integers, combined, counted, starts_of_runs
 from miner.readers.baskets.orders import Orders
+from miner.readers.tables.database import Flags
 from miner.readers.values.exact import trimmed
 
+# Baskets are sorted a share at a time, so that the sort needs little memory.
+_SHARES = 32
+_LEAST_SHARE = 2**17
 
-def group_lines(
-    lines: Int64s,
-    orders: Orders,
-    items: Int32s,
-    catalog: Catalog,
-    measures: dict[str, Measure],
-    columns: dict[str, Column],
-) -> tuple[Ledger, Int64s]:
-    """The ledger of these lines, and those of them that were added to an earlier one."""
-    keys = combined(orders.owners[lines], items[lines], *(column.codes[lines] for column in columns.values()))
-    order = np.argsort(keys, kind="stable")
-    is_first = starts_of_runs(keys[order])
-    del keys
-    lines = lines[order]
-    del order
-    firsts, merged = lines[is_first], lines[~is_first]
-    targets = np.flatnonzero(~is_first) - np.arange(1, len(merged) + 1)
-    del lines
 
-    def summed(measure: Measure) -> Measure:
-        values = measure.values[firsts]
-        np.add.at(values, targets, measure.values[merged])
+class Grouping(NamedTuple):
+    """The ledger's line `n` starts as line `firsts[n]`, and line `merged[n]` is added to its line `targets[n]`.
+
+    `baskets` are the orders that have any lines.
+    """
+
+    firsts: Int32s
+    merged: Int64s
+    targets: Int64s
+    baskets: Int64s
+    starts: Int64s
+    times: Int64s | None
+    labels: Integers | None
+
+    def summed(self, measure: Measure) -> Measure:
+        values = measure.values[self.firsts]
+        np.add.at(values, self.targets, measure.values[self.merged])
         return trimmed(Measure(values, measure.scale))
 
-    lengths = np.bincount(orders.owners[firsts], minlength=orders.size)
+    def ledger(
+        self, items: Integers, catalog: Catalog, summed: dict[str, Measure], columns: dict[str, Column]
+    ) -> Ledger:
+        def gathered(codes: Integers) -> Int32s:
+            return codes[self.firsts].astype(np.int32, copy=False)
+
+        return Ledger(
+            starts=self.starts,
+            items=gathered(items),
+            catalog=catalog,
+            measures=summed,
+            columns={name: Column(gathered(column.codes), column.labels) for name, column in columns.items()},
+            times=self.times,
+            orders=self.labels,
+        )
+
+
+def group_lines(kept: Flags, orders: Orders, keys: list[Integers]) -> Grouping:
+    """Lines of one order that agree in all the keys become one."""
+    lengths = counted(orders.owners, orders.size, kept)
+    total = int(lengths.sum())
+    shares = ((np.cumsum(lengths) - lengths) // max(total // _SHARES, _LEAST_SHARE)).astype(np.int8)
+    line_shares = np.where(kept, shares[orders.owners], np.int8(-1)) if total else np.zeros(0, np.int8)
+    firsts, end = np.empty(total, np.min_scalar_type(-max(len(kept), 2**31))), 0
+    merged, targets = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    for share in np.unique(shares[lengths > 0]):
+        lines = np.flatnonzero(line_shares == share)
+        # With each line's place as the last key, a plain sort is a stable one, and much the quicker.
+        packed = combined(orders.owners[lines], *(key[lines] for key in keys), np.arange(len(lines)))
+        packed.sort()
+        groups, places = np.divmod(packed, len(lines))
+        lines, is_first = lines[places], starts_of_runs(groups)
+        repeats = np.flatnonzero(~is_first)
+        merged.append(lines[repeats])
+        targets.append(end + repeats - np.arange(1, len(repeats) + 1))
+        firsts[end : (end := end + len(lines) - len(repeats))] = lines[is_first]
+    every = np.concatenate(merged)
+    lengths -= counted(orders.owners[every], orders.size)
     left = np.flatnonzero(lengths)
-    ledger = Ledger(
-        starts=offsets(lengths[left]),
-        items=items[firsts],
-        catalog=catalog,
-        measures={name: summed(measure) for name, measure in measures.items()},
-        columns={name: Column(column.codes[firsts], column.labels) for name, column in columns.items()},
-        times=None if orders.times is None else orders.times[left],
-        orders=None if orders.labels is None else orders.labels[left],
-    )
-    return ledger, merged
+    times = None if orders.times is None else orders.times[left]
+    labels = None if orders.labels is None else orders.labels[left]
+    return Grouping(firsts[:end], every, np.concatenate(targets), left, offsets(lengths[left]), times, labels)

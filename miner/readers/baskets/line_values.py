@@ -10,7 +10,7 @@ from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import agree, floats, read_check
-from miner.readers.baskets.arrays import starts_of_runs
+from miner.readers.baskets.arrays import first_places, starts_of_runs
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
@@ -52,7 +52,7 @@ def judge_price(lines: Lines, price: Measure, units: Measure, items: Int32s) -> 
 
 def _count_readings(lines: Lines, price: Measure, units: Measure, items: Int32s) -> tuple[int, int, int]:
     """Of the lines with more of an item than its least purchase: those at its price, those at a multiple, and all."""
-    some = np.flatnonzero(lines.audit.kept & (price.values > 0) & (units.values > 0))[:COMPARED_LINES]
+    some = first_places(lines.audit.kept & (price.values > 0) & (units.values > 0), COMPARED_LINES)
     some = some[np.lexsort((price.values[some], units.values[some], items[some]))]
     if not len(some):
         return 0, 0, 0

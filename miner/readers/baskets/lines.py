@@ -75,7 +75,7 @@ class Lines:
                 or starts_of_runs(groups)[~cells.blank].all()
                 or plain(name).endswith("at")
             ):
-                return replace(cells, codes=filled_from_group(cells.codes, groups, int(groups.max()) + 1))
+                return cells.with_codes(filled_from_group(cells.codes, groups, int(groups.max()) + 1))
         return cells
 
     def column(self, name: str | None) -> Cells:
@@ -158,7 +158,7 @@ def set_aside_other_rows(lines: Lines) -> Flags:
         for cells in lines.cells.values():
             totals |= unsure & cells.matches(TOTAL_ROW)
         # The word may be in a column that is not read, but a total stands below the last sale of its file.
-        sales, candidates = np.flatnonzero(~no_item), np.flatnonzero(unsure & no_order)
+        sales, candidates = np.flatnonzero(~no_item[1:] & no_item[:-1]) + 1, np.flatnonzero(unsure & no_order)
         following = np.append(sales, size)[np.searchsorted(sales, candidates)]
         totals[candidates[audit.table.file_of(following) != audit.table.file_of(candidates)]] = True
     audit.leave_out(totals, "totals row")

@@ -8,6 +8,7 @@ from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
 from miner.messages import Message
 from miner.readers.baskets.amounts import A_NUMBER, read_numbers
+from miner.readers.baskets.arrays import first_places
 from miner.readers.baskets.audit import BLANK
 from miner.readers.baskets.cancellations import find_cancelled, marked_as_returns
 from miner.readers.baskets.currencies import leave_out_other_currencies
@@ -109,9 +110,7 @@ def _cost_basis(lines: Lines, name: str, cost: Measure, money: Measure, units: M
     """A cost's share of the line's value does not depend on the quantity, which tells a unit's cost from a line's."""
     if name in lines.lookups.by_column or re.search("unit|each|price|preis", plain(name)):
         return "unit"
-    some = np.flatnonzero(lines.audit.kept & (cost.values > 0) & (money.values > 0) & (units.values > 0))[
-        :COMPARED_LINES
-    ]
+    some = first_places(lines.audit.kept & (cost.values > 0) & (money.values > 0) & (units.values > 0), COMPARED_LINES)
     if rank("cost", name) == 1 or not len(some):
         return "line" if len(some) else "unit"
     shares = np.log(cost.values[some] / money.values[some])

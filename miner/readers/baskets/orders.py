@@ -13,7 +13,7 @@ from miner.readers.baskets.arrays import NEVER, combined, dense, filled_from_gro
 from miner.readers.baskets.lines import NO_ORDER, Lines
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import named, rank
-from miner.readers.tables.database import Cells, Flags
+from miner.readers.tables.database import Cells, Flags, Spilled
 from miner.readers.values.times import Times, read_clock, read_times
 
 # In a basket's label, what follows this is the day or the file that tells a reused number apart.
@@ -30,7 +30,7 @@ class Orders(NamedTuple):
     size: int
     labels: NDArray[np.bytes_] | None
     times: Int64s | None
-    line_times: Int64s | None
+    line_times: Spilled | None
 
 
 def find_orders(lines: Lines, items: Int32s, is_sale: Flags) -> Orders:
@@ -38,7 +38,7 @@ def find_orders(lines: Lines, items: Int32s, is_sale: Flags) -> Orders:
     parts = [lines.column(name) for name in lines.mapping.order or ()]
     if parts:
         parts = _numbered(lines, parts, times)
-        owners = dense(combined(*(cells.codes for cells in parts)))
+        owners = dense(combined(*(cells.codes for cells in parts)) if len(parts) > 1 else parts[0].codes)
     else:
         owners = dense(lines.audit.records(np.arange(len(items))))
     if times:
@@ -52,15 +52,16 @@ def find_orders(lines: Lines, items: Int32s, is_sale: Flags) -> Orders:
     stream = np.argsort(firsts)[: np.count_nonzero(firsts != NEVER)]
     basket_times = None
     if times:
-        earliest = least(owners[kept], times.seconds[kept], size)
-        instants = earliest if times.shifts is None else least(owners[kept], (times.seconds - times.shifts)[kept], size)
+        earliest = least(owners, times.seconds, size, kept)
+        instants = earliest if times.shifts is None else least(owners, times.seconds - times.shifts, size, kept)
         stream = stream[np.argsort(instants[stream], kind="stable")]
         # When the clocks go back, the repeated hour keeps its order and stands still.
         basket_times = np.maximum.accumulate(earliest[stream])
     places = np.zeros(size, np.int32)
     places[stream] = np.arange(len(stream))
     labels = _labels(lines, parts, firsts[stream], suffix, times) if parts else None
-    return Orders(places[owners], len(stream), labels, basket_times, times.seconds if times else None)
+    line_times, times = lines.lookups.database.spill(times.seconds) if times else None, None
+    return Orders(places[owners], len(stream), labels, basket_times, line_times)
 
 
 def _times(lines: Lines) -> Times | None:
@@ -140,7 +141,7 @@ def _tell_apart(
     )
 
     def reused(where: str, values: NDArray[np.integer], within: int = 0) -> bool:
-        spans = spread(owners[sales], values[sales], int(owners.max()) + 1)
+        spans = spread(owners, values, int(owners.max()) + 1, sales)
         count, total = int((spans > within).sum()), int((spans >= 0).sum())
         # An order may well be added to on a later day, but it seldom moves to another store.
         common = (count > bool(within) and 3 * count > total) or (count >= 20 and 10 * count > total)

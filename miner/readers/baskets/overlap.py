@@ -15,7 +15,7 @@ from miner.readers.baskets.cancellations import marked_as_returns
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.orders import find_orders
 from miner.readers.reading import REPEATED
-from miner.readers.tables.database import Flags
+from miner.readers.tables.database import Flags, restored
 
 REPLACED = "replaced by a later export of the order"
 # Two tills sell many equal baskets on one day, but not this share of them.
@@ -61,7 +61,7 @@ def leave_out_overlap(lines: Lines, items: Int32s, digests: list[str]) -> None:
             # An order's status may be only on a row that is no line of it.
             cells = lines.order_field(name) if name in of_order else lines.column(name)
             contents = _mixed(contents + cells.codes.astype(np.uint64))
-    times = np.zeros(len(items), np.int64) if orders.line_times is None else orders.line_times
+    times = np.zeros(len(items), np.int64) if orders.line_times is None else restored(orders.line_times)
     every = _Compared(np.arange(len(items)), files, orders.owners, items, times, returned, contents)
     if trial.audit.kept.any():
         (_keep_latest_versions if mapping.order else _leave_out_equal_baskets)(lines, every.take(trial.audit.kept))

@@ -5,10 +5,11 @@ import numpy as np
 from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
-from miner.readers.baskets.arrays import among, combined, dense, filled_from_group, starts_of_runs
+from miner.readers.baskets.arrays import combined, dense, filled_from_group, pieces, starts_of_runs
 from miner.readers.baskets.lines import Lines
 from miner.readers.baskets.orders import Orders
 from miner.readers.mapping.vocabulary import MISSING
+from miner.readers.tables.database import Flags, literal, restored
 
 NO_SALE = "returns with no earlier sale"
 _SOLD_AND_RETURNED = ("cancelled", "sales that were later returned")
@@ -40,14 +41,12 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
     audit, units = lines.audit, measures["units"].values
     kept = audit.kept
     buyers, returns = _buyers(lines, orders), kept & (units < 0)
-    chosen = np.flatnonzero(kept & among(buyers, buyers[returns]) & among(items, items[returns]) & (units != 0))
+    chosen = _returned_goods(kept & (units != 0), returns, buyers, items)
     pairs = combined(buyers[chosen], items[chosen])
-    returned = np.unique(pairs[units[chosen] < 0])
-    affected = returned.take(np.searchsorted(returned, pairs), mode="clip") == pairs
-    chosen, pairs = chosen[affected], pairs[affected]
-    when = orders.owners if orders.line_times is None else orders.line_times
+    del buyers
+    when = (orders.owners if orders.line_times is None else restored(orders.line_times))[chosen]
     # At one and the same time, the sale comes before its return.
-    order = np.lexsort((orders.owners[chosen], units[chosen] < 0, when[chosen], pairs))
+    order = np.lexsort((orders.owners[chosen], units[chosen] < 0, when, pairs))
     chosen = chosen[order]
     before = units[chosen]
     after = _left_after_matching(before, dense(pairs[order]))
@@ -78,15 +77,38 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
     )
 
 
+def _returned_goods(lines: Flags, returns: Flags, buyers: Int32s, items: Int32s) -> Int64s:
+    """Those of the lines whose buyer returns their item at some time."""
+    width = (int(items.max()) + 1) | 1
+
+    def pairs(chosen: Flags | slice) -> Int64s:
+        return buyers[chosen].astype(np.int64) * width + items[chosen]
+
+    returned = np.unique(pairs(returns))
+    # A table of remainders rules out most lines, which is far quicker than a search for each.
+    slots = np.zeros(1 << (16 * len(returned)).bit_length(), bool)
+    slots[returned & (len(slots) - 1)] = True
+    found = []
+    for piece in pieces(len(items)):
+        keys = pairs(piece)
+        places = np.flatnonzero(slots[keys & (len(slots) - 1)] & lines[piece])
+        is_returned = returned.take(np.searchsorted(returned, keys[places]), mode="clip") == keys[places]
+        found.append(places[is_returned] + piece.start)
+    return np.concatenate(found)
+
+
 def _buyers(lines: Lines, orders: Orders) -> Int32s:
     """Where the customer is not known, a return can cancel only a line of its own order."""
     if not lines.mapping.customer:
         return orders.owners
     cells = lines.column(lines.mapping.customer)
     same = cells.database.firsts(cells.words, "join_key(text)")
-    codes = same[cells.without(cells.matches(MISSING) | ~lines.audit.kept).codes]
-    codes = filled_from_group(codes, orders.owners, orders.size)
-    return np.where(codes != 0, codes, orders.owners + cells.size)
+    [is_missing] = cells.compute(f"regexp_full_match(text, {literal(MISSING)}, 'i')")
+    codes = cells.without(~lines.audit.kept).codes
+    codes = filled_from_group((same * ~is_missing).astype(codes.dtype)[codes], orders.owners, orders.size)
+    buyers = orders.owners + cells.size
+    np.copyto(buyers, codes, where=codes != 0)
+    return buyers
 
 
 def _left_after_matching(units: Int64s, groups: Int32s) -> Int64s:

@@ -17,7 +17,7 @@ _NAME = "the frame"
 
 def from_frame(database: Database, frame: Any, limits: Limits, preview: bool) -> Part:
     if type(frame).__module__.partition(".")[0] == "polars" and hasattr(frame, "lazy"):
-        # Through Parquet, because handing a polars frame to DuckDB needs pyarrow.
+        # Through Parquet, whose reader knows the time zones of nested fields.
         frame.lazy().collect().write_parquet(path := database.new_file())
         return from_parquet(database, path, _NAME, limits, preview)
     if not hasattr(frame, "select_dtypes"):

@@ -20,7 +20,7 @@ _SKIPPER = msgspec.json.Decoder(Raw)
 _FIELDS = msgspec.json.Decoder(dict[str, Raw])
 _OBJECT, _OBJECTS, _NO_ENTRIES = (re.compile(start).match for start in (rb"\s*\{", rb"\[\s*\{", rb"\[\s*\]"))
 # Python writes these for a float that is missing.
-_NOT_NUMBERS = re.compile(rb"(?<=: )(NaN|-?Infinity)(?=\s*[,}])")
+_NOT_NUMBERS = re.compile(rb'(?<=":) ?(NaN|-?Infinity)(?=\s*[,}])')
 
 
 class _Start(msgspec.Struct, array_like=True):
@@ -95,7 +95,7 @@ def _check_size(part: Part, size: int, limits: Limits) -> None:
 
 
 def _values(text: bytes, part: Part, line: int) -> list[Raw]:
-    if b": NaN" in text or b"Infinity" in text:
+    if b"NaN" in text or b"Infinity" in text:
         text = _NOT_NUMBERS.sub(b"null", text)
     try:
         return _SKIPPER.decode_lines(text)

@@ -1,11 +1,12 @@
 """Parquet files."""
 
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from miner.readers.errors import refusal
 from miner.readers.formats.records import write_records
@@ -33,16 +34,15 @@ def from_parquet(database: Database, path: Path, name: str, limits: Limits, prev
 
 def _time_zones(database: Database, file: str) -> dict[str, str]:
     """Parquet holds instants. pandas, polars and Arrow keep the shop's zone in a schema of their own beside them."""
-    import nanoarrow
 
-    def zones(schema: Any, name: str) -> Iterator[tuple[str, str]]:
-        if schema.type == nanoarrow.Type.TIMESTAMP and schema.timezone:
-            yield name, schema.timezone
-        for field in schema.fields:
-            yield from zones(field, field.name)
+    def zones(fields: Iterable[Any]) -> Iterator[tuple[str, str]]:
+        for field in fields:
+            if zone := getattr(field.type, "tz", None):
+                yield field.name, zone
+            yield from zones(map(field.type.field, range(field.type.num_fields)))
 
     found = database.rows(f"SELECT value FROM parquet_kv_metadata({file}) WHERE key = 'ARROW:schema'")
     try:
-        return dict(zones(nanoarrow.ArrayStream.from_readable(b64decode(found[0][0])).schema, "")) if found else {}
-    except (ValueError, RuntimeError):  # a type that the library does not know
+        return dict(zones(pa.ipc.read_schema(pa.py_buffer(b64decode(found[0][0]))))) if found else {}
+    except (ValueError, OSError, EOFError, pa.ArrowException):  # the data is sound without it
         return {}

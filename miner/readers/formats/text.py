@@ -99,16 +99,18 @@ def _write_lines(chunks: Iterator[bytes], file: IO[bytes], part: Part, limits: L
     lines = quotes = 0
     for block in _whole_lines(chunks, limits.line_length):
         characters = np.frombuffer(block, np.uint8)
-        lengths = np.diff(np.flatnonzero(characters == ord("\n")), prepend=-1) - 1
-        if lengths.max() > limits.line_length:
-            place, text = (
-                part.place(lines + int(lengths.argmax()) + 1),
-                "{place} is longer than the limit of {limit:,} bytes.",
-            )
-            raise refusal("long_line", text, place=place, limit=limits.line_length)
-        lines += len(lengths)
+        ends = characters == ord("\n")
+        if len(block) > limits.line_length:
+            lengths = np.diff(np.flatnonzero(ends), prepend=-1) - 1
+            if lengths.max() > limits.line_length:
+                place = part.place(lines + int(lengths.argmax()) + 1)
+                text = "{place} is longer than the limit of {limit:,} bytes."
+                raise refusal("long_line", text, place=place, limit=limits.line_length)
+        lines += int(np.count_nonzero(ends))
         quotes += int(np.count_nonzero(characters == ord('"')))
-        file.write(block if lengths.all() else re.sub(rb"(?m)^\n", b" \n", block))
+        if ends[0] or (ends[1:] & ends[:-1]).any():
+            block = (b"\n" + block).replace(b"\n\n", b"\n \n").replace(b"\n\n", b"\n \n")[1:]
+        file.write(block)
         if preview and file.tell() > PREVIEW_BYTES:
             part.cut = True
             if quotes % 2:  # stop before the field that is still open
@@ -134,7 +136,11 @@ def _whole_lines(chunks: Iterator[bytes], longest: int) -> Iterator[bytes]:
 
 def _tidied(block: bytes) -> bytes:
     if b"\r" in block:
-        block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        characters = np.frombuffer(block + b" ", np.uint8)
+        if ((characters[:-1] == ord("\r")) & (characters[1:] != ord("\n"))).any():
+            block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        else:  # Windows' own line ends, in a third of the time
+            block = block.replace(b"\r", b"")
     block = _without_noise(block)
     return block if block.endswith(b"\n") else block + b"\n"
 

@@ -7,11 +7,8 @@ import errno
 import os
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,17 +16,23 @@ from typing import Any
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from miner.data.baskets import Int32s
 from miner.readers.errors import refusal
+from miner.readers.tables.dictionary import Dictionary
 
 Flags = NDArray[np.bool_]
+Spilled = NDArray[Any] | Path
 
 # Tables past this go to disk, which keeps a large import within a worker's memory.
 _MEMORY = "800MB"
 _THREADS = 2
-_CELLS_A_PASS = 20_000_000
+_BATCH = 2**15
+_SPILLED_LINES = 2**21
+
+_STREAM_ERRORS = {"Invalid Input": duckdb.InvalidInputException, "Out of Memory": duckdb.OutOfMemoryException}
 
 # Control characters and odd spaces become one space; ="007" is how exports stop Excel from dropping zeros.
 _MACROS = r"""
@@ -58,6 +61,7 @@ class Database:
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
+                "enable_external_file_cache": False,
                 "memory_limit": _MEMORY,
                 "threads": _THREADS,
                 "temp_directory": str(folder / "spill"),
@@ -76,6 +80,14 @@ class Database:
         except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
             text = "There is not enough memory or temporary disk space to read this. {cause}"
             raise refusal("out_of_memory", text, cause=str(error).partition("\n")[0]) from None
+
+    @contextmanager
+    def memory_limit(self, megabytes: int) -> Iterator[None]:
+        self.run(f"SET memory_limit = '{megabytes}MB'")
+        try:
+            yield
+        finally:
+            self.run(f"SET memory_limit = '{_MEMORY}'")
 
     def new_file(self) -> Path:
         return self.folder / f"part{next(self._numbers)}"
@@ -104,44 +116,42 @@ class Database:
         firsts = f"SELECT rowid AS place, min(rowid) OVER (PARTITION BY {key})::INTEGER AS first FROM {table}"
         return self.arrays(f"SELECT first FROM ({firsts}) ORDER BY place")[0]
 
-    def encode(self, query: str, columns: list[str], rows: int) -> list["Cells"]:
-        """The cells of some text columns of a query that has about this many rows.
+    def encode(self, query: str, columns: list[str]) -> list["Cells"]:
+        """The cells of some text columns of a query. The rows stream by once, and are not stored."""
+        dictionaries = [Dictionary() for _ in columns]
+        texts = ", ".join(f"coalesce({column}, '')" for column in columns)
+        with _errors_of_stream():
+            for batch in (
+                self.connection.sql(f"SELECT {texts} FROM ({query})").to_arrow_reader(_BATCH) if columns else ()
+            ):
+                for dictionary, column in zip(dictionaries, batch.columns, strict=True):
+                    dictionary.add(column)
+        cells = [self._cells(dictionaries.pop(0)) for _ in columns]
+        pa.default_memory_pool().release_unused()
+        return cells
 
-        Storing the rows would cost more than reading them, so each pass groups a few columns as they stream by.
-        """
-        passes = max(_THREADS if rows > 50_000 else 1, -(-rows * len(columns) // _CELLS_A_PASS))
-        batches = [columns[start::passes] for start in range(min(passes, len(columns)))]
-        with ThreadPoolExecutor(_THREADS) as pool:
-            found = {name: cells for batch in pool.map(partial(self._encode, query), batches) for name, cells in batch}
-        return [found[column] for column in columns]
-
-    def _encode(self, query: str, columns: list[str]) -> list[tuple[str, "Cells"]]:
-        own = copy(self)
-        with self.connection.cursor() as own.connection:
-            which = " ".join(f"WHEN grouping({column}) = 0 THEN {place}" for place, column in enumerate(columns))
-            groups = own.create(
-                f"""SELECT CASE {which} END AS place, coalesce({", ".join(columns)}, '') AS raw, list(n) AS lines
-                FROM (SELECT (row_number() OVER () - 1)::INTEGER AS n, * FROM ({query}))
-                GROUP BY GROUPING SETS ({", ".join(f"({column})" for column in columns)})"""
-            )
-            found = [own._cells(f"{groups} WHERE place = {place}") for place in range(len(columns))]
-            own.drop(groups)
-        return [(column, replace(cells, database=self)) for column, cells in zip(columns, found, strict=True)]
-
-    def _cells(self, groups: str) -> "Cells":
-        words = self.create("SELECT '' AS text")
-        self.run(f"INSERT INTO {words} SELECT clean(raw) FROM {groups} AND raw <> ''")
-        [(size, distinct)] = self.rows(f"SELECT count(*), count(DISTINCT text) FROM {words}")
-        same = (self.firsts(words, "text") if distinct < size else np.arange(size)).astype(np.min_scalar_type(-size))
-        counts, filled = self.arrays(f"SELECT len(lines), raw <> '' FROM {groups}")
-        [lines] = self.arrays(f"SELECT unnest(lines) FROM {groups}")
-        codes = np.empty(len(lines), same.dtype)
-        codes[lines] = np.repeat(same[np.cumsum(filled) * filled], counts)
-        return Cells(self, words, size, codes)
+    def _cells(self, dictionary: Dictionary) -> "Cells":
+        codes, size = dictionary.codes(), len(dictionary.words)
+        self.connection.register("words", pa.RecordBatch.from_arrays([dictionary.words], ["raw"]))
+        words = self.create("SELECT clean(raw) AS text, text <> raw AS changed FROM words")
+        self.connection.unregister("words")
+        if self.rows(f"SELECT 1 FROM {words} WHERE changed LIMIT 1"):
+            codes = self.firsts(words, "text").astype(codes.dtype)[codes]
+        return Cells(self, words, size, self.spill(codes))
 
     def encode_table(self, table: str, columns: list[str]) -> list["Cells"]:
-        [(rows,)] = self.rows(f"SELECT count(*) FROM {table}")
-        return self.encode(f"SELECT * FROM {table}", columns, rows)
+        return self.encode(f"SELECT * FROM {table}", columns)
+
+    def spill(self, array: NDArray[Any]) -> Spilled:
+        """Keep an array that is not needed for now, in a file if it is large. `restored` gives it back."""
+        if len(array) < _SPILLED_LINES:
+            return array
+        np.save(path := self.new_file().with_suffix(".npy"), array)
+        return path
+
+
+def restored(array: Spilled) -> NDArray[Any]:
+    return np.load(array) if isinstance(array, Path) else array
 
 
 @dataclass(frozen=True)
@@ -151,14 +161,21 @@ class Cells:
     database: Database
     words: str
     size: int
-    codes: Int32s
+    spilled: Spilled
+
+    @property
+    def codes(self) -> Int32s:
+        return restored(self.spilled)
+
+    def with_codes(self, codes: NDArray[Any]) -> "Cells":
+        return replace(self, spilled=codes)
 
     def take(self, lines: NDArray[Any]) -> "Cells":
-        return replace(self, codes=self.codes[lines])
+        return self.with_codes(self.codes[lines])
 
     def without(self, lines: Flags) -> "Cells":
         """The same, but empty on these lines."""
-        return replace(self, codes=self.codes * ~lines) if lines.any() else self
+        return self.with_codes(self.codes * ~lines) if lines.any() else self
 
     def compute(self, expressions: str) -> list[Any]:
         """An array for each SQL expression of `text`, with an entry for each code."""
@@ -173,11 +190,30 @@ class Cells:
 
     def matches(self, pattern: str) -> Flags:
         """The lines whose whole text matches, in any letter case."""
-        return self.compute(f"regexp_full_match(text, {literal(pattern)}, 'i')")[0][self.codes]
+        [found] = self.compute(f"regexp_full_match(text, {literal(pattern)}, 'i')")
+        return self.on_lines(found)
+
+    def on_lines(self, flags: Flags) -> Flags:
+        """The flag of each line, from that of each code."""
+        codes = self.codes
+        if flags[1:].any() and not flags[1:].all():
+            return flags[codes]
+        return (codes == 0) ^ flags[-1] if flags[0] != flags[-1] else np.full(len(codes), flags[0])
 
     @property
     def blank(self) -> Flags:
         return self.codes == 0
+
+
+@contextmanager
+def _errors_of_stream() -> Iterator[None]:
+    """Arrow passes on only the words of DuckDB's errors."""
+    try:
+        yield
+    except OSError as error:
+        raise next((kind for start, kind in _STREAM_ERRORS.items() if start in str(error)[:40]), duckdb.IOException)(
+            str(error)
+        ) from None
 
 
 @contextmanager

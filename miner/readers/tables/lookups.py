@@ -1,7 +1,7 @@
 """Tables that add columns to the lines: times by order, or prices, costs and names by item."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import orjson
@@ -68,7 +68,7 @@ class Lookup:
             own_step = np.maximum(np.searchsorted(steps, ranks[lines], side="right") - 1, 0)
             newest = np.searchsorted(known, oldest + own_step, side="right") - 1
             result[lines] = values[np.maximum(newest, np.searchsorted(known, oldest))]
-        return replace(cells, codes=result)
+        return cells.with_codes(result)
 
 
 class Lookups:

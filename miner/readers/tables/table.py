@@ -18,6 +18,7 @@ from miner.readers.tables.database import Cells, Database, literal
 from miner.readers.tables.dialect import SAMPLE_ROWS, Layout
 
 _WHOLE_LINE = "\x1a"  # no part holds this character, so as a delimiter it splits nothing
+_SCAN_MB = 64
 
 T = TypeVar("T")
 
@@ -60,11 +61,12 @@ class Table:
 
     def encode(self, database: Database, names: list[str]) -> dict[str, Cells]:
         columns = [f"c{place}" for place in range(len(names))] + ["file"] * (len(self.files) > 1)
-        rows = sum(file.part.lines or file.part.path.stat().st_size // 50 for file in self.files)
-        cells = self._read(lambda query: database.encode(query, columns, rows), names)
+        # DuckDB keeps the text that it has read until its memory is full.
+        with database.memory_limit(_SCAN_MB + len(columns)):
+            cells = self._read(lambda query: database.encode(query, columns), names)
         files = cells[-1]
         if len(self.files) > 1:
-            self._index(files.compute("('0' || text)::INTEGER")[0][files.codes], checked=True)
+            self._index(files.compute("('0' || text)::SMALLINT")[0][files.codes], checked=True)
         else:
             self._index(np.zeros_like(files.codes), checked=True)
         return dict(zip(names, cells, strict=False))
@@ -87,7 +89,7 @@ class Table:
             raise InputError(f"{self.name} has a quoted field that runs on past the limit for a line.") from None
 
     def _index(self, file_of_row: np.ndarray, checked: bool) -> None:
-        self.starts = np.searchsorted(file_of_row, np.arange(len(self.files) + 1))
+        self.starts = np.searchsorted(file_of_row, np.arange(len(self.files) + 1, dtype=file_of_row.dtype))
         for number, (file, count) in enumerate(zip(self.files, np.diff(self.starts), strict=True)):
             if checked and count + file.layout.skip != file.part.lines:
                 # A field spans lines, or else a quote never closes, which DuckDB passes over in silence.

@@ -7,7 +7,7 @@ import numpy as np
 
 from miner.data.catalog import Catalog, fold
 from miner.data.ledger import Column
-from miner.readers.baskets.arrays import first_lines
+from miner.readers.baskets.arrays import counted, first_lines
 from miner.readers.baskets.lines import Lines
 from miner.readers.tables.database import Flags
 
@@ -37,7 +37,7 @@ def item_spellings(lines: Lines) -> Column:
 def folded(spellings: Column, kept: Flags, tally: dict[str, int] | None = None) -> Column:
     """Labels are numbered as they first appear on the kept lines; any other line's code means nothing."""
     codes, texts = spellings
-    counts = np.bincount(codes[kept], minlength=len(texts))
+    counts = counted(codes, len(texts), kept)
     used = np.argsort(first_lines(codes, kept, len(texts)))[: np.count_nonzero(counts)]
     tally = {} if tally is None else tally
     numbers: dict[str, int] = {}
@@ -46,7 +46,7 @@ def folded(spellings: Column, kept: Flags, tally: dict[str, int] | None = None) 
         text = texts[code] or NO_VALUE
         tally[text] = tally.get(text, 0) + count
         found.append(numbers.setdefault(fold(text), len(numbers)))
-    renumbered = np.zeros(len(texts), np.int32)
+    renumbered = np.zeros(len(texts), np.min_scalar_type(-len(texts)))
     renumbered[used] = found
     return Column(renumbered[codes], commonest(tally) if len(numbers) < len(tally) else list(tally))
 
@@ -63,7 +63,14 @@ def commonest(tally: dict[str, int]) -> list[str]:
 def count_names(lines: Lines, items: Column, kept: Flags) -> dict[str, int]:
     cells = lines.column(lines.mapping.name)
     named, texts, labels = kept & ~cells.blank, cells.texts().tolist(), list(map(fold, items.labels))
-    pairs, counts = np.unique(items.codes[named].astype(np.int64) * cells.size + cells.codes[named], return_counts=True)
+    # Nearly every line has the name of its item's first, and those are counted without a sort.
+    codes, size = cells.codes, len(labels)
+    usual = codes.take(first_lines(items.codes, named, size), mode="clip")
+    is_usual = usual[items.codes] == codes
+    odd = named & ~is_usual
+    pairs, counts = np.unique(items.codes[odd].astype(np.int64) * cells.size + codes[odd], return_counts=True)
+    used = np.flatnonzero(usual_counts := counted(items.codes, size, named & is_usual))
+    pairs, counts = np.append(used * cells.size + usual[used], pairs), np.append(usual_counts[used], counts)
     found = zip(*(each.tolist() for each in (*np.divmod(pairs, cells.size), counts)), strict=True)
     return {f"{labels[item]}\t{texts[name]}": count for item, name, count in found}
 

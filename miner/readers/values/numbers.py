@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miner.data.baskets import Int64s
 from miner.data.ledger import Measure
+from miner.readers.baskets.arrays import counted
 from miner.readers.errors import Question, shown
 from miner.readers.tables.database import Cells, Flags, literal
 from miner.readers.values.exact import MAX_PLACES, Arithmetic
@@ -66,12 +66,14 @@ class NumberColumn:
 
     def own_mark(self, lines: Flags) -> str | None:
         """The mark that more of these lines need, if any does."""
-        counts = np.bincount(self.cells.codes[lines], minlength=self.cells.size)
+        if np.array_equal(*self._readable.values()):
+            return None
+        counts = counted(self.cells.codes, self.cells.size, lines)
         point, comma = (int(counts[readable].sum()) for readable in self._readable.values())
         return None if point == comma else "." if point > comma else ","
 
     def first_in_doubt(self, lines: Flags) -> int | None:
-        doubts = self._either[self.cells.codes] & lines
+        doubts = self.cells.on_lines(self._either) & lines
         return int(doubts.argmax()) if doubts.any() else None
 
     def read(self, mark: str, arithmetic: Arithmetic) -> Numbers:
@@ -88,11 +90,11 @@ class NumberColumn:
                     AS exact FROM {self._table})"""
         )
         codes = self.cells.codes
-        counts: Int64s = np.bincount(codes, minlength=self.cells.size)
+        counts = counted(codes, self.cells.size)
         arithmetic.note_rounding(MAX_PLACES, bool(rounded[counts > 0].any()))
         values, scale = arithmetic.from_parts(wholes, fractions, counts)
         blank = self.cells.blank
-        return Numbers(Measure(values[codes], scale), ~valid[codes] & ~blank, blank)
+        return Numbers(Measure(values[codes], scale), self.cells.on_lines(~valid) & ~blank, blank)
 
 
 def ask_for_mark(place: str, name: str, text: str) -> Question:

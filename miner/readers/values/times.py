@@ -7,6 +7,7 @@ import numpy as np
 
 from miner.data.baskets import Int32s, Int64s
 from miner.data.spans import DAY
+from miner.readers.baskets.arrays import counted
 from miner.readers.errors import Question, shown
 from miner.readers.tables.database import Cells, Flags, literal
 
@@ -76,10 +77,10 @@ def read_times(name: str, cells: Cells, lines: Flags, order: str | None, place: 
     iso = f"TRY_CAST(if(regexp_full_match(text, '{_ISO}'), text, NULL) AS TIMESTAMP)"
     seconds, known = cells.compute(f"coalesce(floor(epoch({iso}))::BIGINT, 0), {iso} IS NOT NULL")
     if known[1:].all():
-        return Times(seconds[codes], known[codes], np.zeros(len(codes), bool))
+        return Times(seconds[codes], cells.on_lines(known), np.zeros(len(codes), bool))
 
     fields = _fields(cells)
-    counts = np.bincount(codes[lines], minlength=cells.size)
+    counts = counted(codes, cells.size, lines)
     readings = {each: _seconds(fields, each) for each in ([order] if order else _DATE_ORDERS)}
     best = _likeliest(readings, counts)
     seconds, known = readings[best[0]]

@@ -159,7 +159,7 @@ def test_progress_runs_from_nothing_to_all(write):
 
 def test_reading_a_file_loads_no_heavy_library(write):
     code = (
-        "import sys, miner.readers as r; r.read(sys.argv[1]); print({'pandas', 'numba', 'pyarrow'} & set(sys.modules))"
+        "import sys, miner.readers as r; r.read(sys.argv[1]); print({'pandas', 'numba', 'chardet'} & set(sys.modules))"
     )
     assert run([sys.executable, "-c", code, write(TEXT)], capture_output=True, text=True).stdout == "set()\n"
 

@@ -1,0 +1,44 @@
+"""What is done in batches, pieces and files on large input gives what is done at once on small input."""
+
+import random
+
+import pytest
+
+from miner.readers import read
+from miner.readers.baskets import arrays, grouping
+from miner.readers.tables import database, dictionary
+from tests.miner.readers.plain import baskets, fates, orders, times
+
+
+def sales(rng):
+    lines = []
+    for order in range(400):
+        day, customer, store = rng.randrange(1, 29), rng.choice(["", *map(str, range(100, 130))]), rng.choice("NS")
+        for _ in range(rng.randrange(1, 6)):
+            item, quantity = rng.randrange(200), rng.choice([1, 2, 3, 6, -1])
+            name = rng.choice([f"Item {item}"] * 5 + [f" item  {item}", ""])
+            lines.append(f"{order},2025-03-{day:02},{customer},{store},P{item},{name},{quantity},{item % 7 + 0.25}\n")
+    rng.shuffle(lines)
+    return "order,date,customer,store,sku,description,quantity,unit price\n" + "".join(lines)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_size_of_the_pieces_changes_nothing(write, monkeypatch, tmp_path, seed):
+    path, left_out = write(sales(random.Random(seed))), tmp_path / "left-out.csv"
+
+    def outcome():
+        reading = read(path, left_out=left_out)
+        ledger = reading.ledger
+        stores = ledger.columns["store"].codes.tolist()
+        return baskets(reading), orders(reading), times(reading), fates(reading), ledger.catalog.names, stores
+
+    at_once, listed = outcome(), left_out.read_bytes()
+    for module, name in [
+        (arrays, "_PIECE"),
+        (grouping, "_LEAST_SHARE"),
+        (database, "_BATCH"),
+        (database, "_SPILLED_LINES"),
+        (dictionary, "_FEW_WORDS"),
+    ]:
+        monkeypatch.setattr(module, name, 37)
+    assert (outcome(), left_out.read_bytes()) == (at_once, listed)
