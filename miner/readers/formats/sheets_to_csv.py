@@ -1,7 +1,7 @@
 """A program that writes a workbook's sheets as CSV, within a limit on its memory. `workbooks.convert` runs it.
 
 A workbook is loaded whole, and a small file can describe a vast sheet, so this is kept out of the reader's process.
-It takes a `Job` as JSON, and prints the sheets or the library's objection. It imports little, so as to start quickly.
+It takes a `Conversion` as JSON, and prints the sheets or an error. It imports little, so as to start quickly.
 """
 
 import csv
@@ -22,7 +22,7 @@ import python_calamine as calamine
 _RESULT = re.compile(rb"(?:</f>|<f [^<>]*/>)\s*<v>(?!0?<)")
 
 
-class Job(NamedTuple):
+class Conversion(NamedTuple):
     """Sheet `n` goes to `stem` with `-n` added. No sheet is written past `rows`, nor all together past `size` bytes."""
 
     path: str
@@ -33,7 +33,7 @@ class Job(NamedTuple):
     memory: int
 
 
-def convert(job: Job) -> Iterator[dict[str, Any]]:
+def convert(job: Conversion) -> Iterator[dict[str, Any]]:
     content, room = Path(job.path).read_bytes(), job.size
     if _is_uncalculated(content):
         import formualizer
@@ -107,7 +107,7 @@ def _cell(value: object) -> object:
 
 
 def main() -> None:
-    job = Job(*json.loads(sys.argv[1]))
+    job = Conversion(*json.loads(sys.argv[1]))
     if sys.platform == "linux":
         import resource
 

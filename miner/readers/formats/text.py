@@ -111,7 +111,7 @@ def _write_lines(chunks: Iterator[bytes], file: IO[bytes], part: Part, limits: L
         if ends[0] or (ends[1:] & ends[:-1]).any():
             block = (b"\n" + block).replace(b"\n\n", b"\n \n").replace(b"\n\n", b"\n \n")[1:]
         file.write(block)
-        if preview and file.tell() > PREVIEW_BYTES:
+        if preview and file.tell() > PREVIEW_BYTES and b"@ITEM=" not in block:
             part.cut = True
             if quotes % 2:  # stop before the field that is still open
                 file.truncate(file.tell() - len(block) + block.rfind(b"\n", 0, block.rfind(b'"')) + 1)

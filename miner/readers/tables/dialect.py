@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from miner.errors import InputError
+from miner.messages import Message
 from miner.readers.formats.text import Part, csv_reader
 from miner.readers.mapping.vocabulary import NO, YES, cell_kind, roles_named
 from miner.readers.options import Limits, ReadOptions
@@ -44,19 +45,20 @@ class Layout:
 def find_layout(part: Part, options: ReadOptions, limits: Limits) -> Layout:
     text = part.head(_SAMPLE_BYTES)
     if not text.strip(" \t\n,;"):
-        raise EmptyFile(f"{part.name} is empty.")
-    if options.shape == "spmf" or (part.origin == "text" and not (options.shape or options.item) and _is_spmf(text)):
-        return Layout(" ", 0, False, [], [line.split() for line in _spmf_lines(text)], spmf=True)
+        raise _empty(part)
+    lines = _spmf_lines(part)
+    if options.shape == "spmf" or (part.origin == "text" and not (options.shape or options.item) and _is_spmf(lines)):
+        return Layout(" ", 0, False, [], [line.split() for line in lines], spmf=True)
     delimiter = "," if part.origin != "text" else options.delimiter or _delimiter(text)
     records = _records(text, delimiter, SAMPLE_ROWS)
     if not records:
-        raise EmptyFile(f"{part.name} is empty.")
+        raise _empty(part)
     rows = [row for _, _, row in records]
     limits.check_columns(part.name, len(rows[0]))
     first, header = (0, True) if part.origin == "records" else _table_start(records[:_TOP_ROWS], options.header)
     data = rows[first + header :]
     if not data:
-        raise EmptyFile(f"{part.name} has a header but no lines below it.")
+        raise EmptyFile(Message("empty", "{file} has a header but no lines below it.", file=part.name))
     width = len(rows[first]) if header else max(map(len, data))
     limits.check_columns(part.name, width)
     names = _unique(rows[first] if header else [""] * width)
@@ -64,12 +66,24 @@ def find_layout(part: Part, options: ReadOptions, limits: Limits) -> Layout:
     return Layout(delimiter, through if header else before, header, names, data, titles=first)
 
 
-def _spmf_lines(text: str) -> list[str]:
-    return [line for line in map(str.strip, text.splitlines()[:SAMPLE_ROWS]) if line and line[0] not in "#%@"]
+def _empty(part: Part) -> EmptyFile:
+    return EmptyFile(Message("empty", "{file} is empty.", file=part.name))
 
 
-def _is_spmf(text: str) -> bool:
-    lines = _spmf_lines(text)[:_TOP_ROWS]
+def _spmf_lines(part: Part) -> list[str]:
+    """The first lines of data, below however many lines name the items."""
+    with part.path.open(encoding="utf-8", newline="\n") as file:
+        lines = (line for line in map(str.strip, file) if line and line[0] != "@")
+        found, size = [], 0
+        for line in islice(lines, SAMPLE_ROWS):
+            found += [line] if line[0] not in "#%" else []
+            if (size := size + len(line)) > _SAMPLE_BYTES:
+                break
+        return found
+
+
+def _is_spmf(lines: list[str]) -> bool:
+    lines = lines[:_TOP_ROWS]
     # Values between tabs are more likely a table.
     fitting = [line for line in lines if _SPMF_LINE.fullmatch(line) and "\t" not in line.partition(":")[0]]
     return (

@@ -185,3 +185,11 @@ def test_an_array_of_baskets(load):
 def test_a_long_field_needs_no_process_wide_setting(load):
     reading = load(f'order,item,note\n1,Tea,"{"x" * 200_000}\nmore"\n')
     assert (baskets(reading), csv.field_size_limit()) == ([{"Tea": 1}], 131_072)
+
+
+def test_spmf_below_any_number_of_item_names(write):
+    names = "".join(f"@ITEM={item}=Product number {item}\n" for item in range(50_000))
+    path = write(names + "1 2:5:2 3\n2 7:4:3 1\n")
+    for reading in (read(path), preview(path).reading):
+        assert baskets(reading) == [{"1": 2, "2": 3}, {"2": 3, "7": 1}]
+        assert reading.ledger.catalog.name(0) == "Product number 1"
