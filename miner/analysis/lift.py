@@ -16,4 +16,6 @@ def lifts(starts: Int64s, item_baskets: Int64s, baskets: Int64s, size: int) -> N
     >>> lifts(np.array([0, 2]), np.array([50, 20]), np.array([15]), 100).tolist()
     [1.5]
     """
-    return np.minimum(np.multiply.reduceat(size / item_baskets, starts[:-1]) * baskets / size, _MAX_LIFT)
+    factors = size / item_baskets
+    factors[starts[:-1]] *= baskets / size
+    return np.minimum(np.multiply.reduceat(factors, starts[:-1]), _MAX_LIFT)

@@ -44,6 +44,10 @@ ENGINES = {
 _EXCESS = EngineInfo("Excess", "The ranking by value above chance.", "excess:ExcessEngine", takes_losses=True)
 
 
+def engine_module(kernels: str) -> str:
+    return f"{__name__}.{ENGINES.get(kernels, _EXCESS).factory.partition(':')[0]}"
+
+
 def kernels_for(query: Query) -> tuple[str, ...]:
     """What `warm_up` must be given before the query can be mined: an engine's name, "excess", or both."""
     return (query.engine,) * (query.rank == "utility") + ("excess",) * query.against_chance

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-_ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (miner[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
@@ -37,5 +37,5 @@ def _imports(module: str) -> set[str]:
 
 @cache
 def _source(module: str) -> bytes:
-    path = _ROOT.joinpath(*module.split("."))
+    path = ROOT.joinpath(*module.split("."))
     return b"".join(file.read_bytes() for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file())

@@ -7,6 +7,8 @@ from typing import Any, Self, TypeVar, cast
 
 import numba
 from numba.core.caching import UserProvidedCacheLocator
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from miner.kernels.cache import cache_folder
 
@@ -32,6 +34,32 @@ class CacheLocator(UserProvidedCacheLocator):
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Self:
         return cls(function, file)
+
+
+class StepLibrary(JITCodeLibrary):
+    """Leaves a step as LLVM IR, for the kernel that calls it to optimize and turn into machine code.
+
+    numba would do both for the step and again for each caller above it, which is most of the work where steps nest deeply.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        whole: Any = self._final_module
+        # numba needs the module's variables to exist, and LLVM emits no code for a function with this linkage.
+        self._final_module = whole.clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+        self._final_module = whole
+
+
+class StepCompiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -71,9 +99,9 @@ def step(function: Function) -> Function:
 
     It is compiled without reference counts, which otherwise cost an atomic pair for each array passed to it.
     """
-    return _compile(_nrt=False, no_cpython_wrapper=True)(function)
+    return _compile(_nrt=False, no_cpython_wrapper=True, pipeline_class=StepCompiler)(function)
 
 
 def inlined(function: Function) -> Function:
     """A step that is compiled into its callers. A call copies every array of every tuple, seven words each."""
-    return _compile(_nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
+    return _compile(_nrt=False, no_cpython_wrapper=True, pipeline_class=StepCompiler, forceinline=True)(function)

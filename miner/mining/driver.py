@@ -14,6 +14,7 @@ from miner.engines import engine_for, kernels_for
 from miner.errors import OverBudget
 from miner.kernels.spec import Itemsets
 from miner.mining.budget import Budget
+from miner.mining.compiler import compile_kernels
 from miner.mining.constraints import Constraints, check_losses
 from miner.mining.threads import ThreadPool
 from miner.query import MAX_ROWS, Query
@@ -27,17 +28,24 @@ _warm: set[str] = set()
 _warming = threading.RLock()
 
 
-def warm_up(engine: str) -> None:
+def warm_up(kernels: str) -> None:
     """Compile or load the kernels of an engine, or of "excess", once a process, so that no window is charged for it."""
+    if kernels not in _warm:
+        compile_kernels(kernels)
+    exercise(kernels)
+
+
+def exercise(kernels: str) -> None:
+    """Call each kernel, if this process has not."""
     from miner.mining.window import MIN_BATCHES_TO_FOLLOW
 
     with _warming:
-        if engine in _warm:
+        if kernels in _warm:
             return
-        _warm.add(engine)
+        _warm.add(kernels)
         try:
             query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, max_seconds=86_400)
-            query = query.changed({"rank" if engine == "excess" else "engine": engine})
+            query = query.changed({"rank" if kernels == "excess" else "engine": kernels})
             driver = Driver(query, Catalog("abcde"), 0)
             # Pairs that are above chance, and a loss, reach every kernel.
             starts, items = np.array([0, 2, 4, 6, 7]), np.array([0, 1, 1, 2, 3, 4, 1], np.int32)
@@ -45,7 +53,7 @@ def warm_up(engine: str) -> None:
             for _ in range(query.window + 2):
                 driver.push(Batch(Baskets(starts, items, values)))
         except BaseException:
-            _warm.discard(engine)
+            _warm.discard(kernels)
             raise
 
 

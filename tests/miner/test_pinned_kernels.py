@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import miner
+from miner.mining.compiler import run_job
 from miner.mining.driver import warm_up
 from miner.simulate import Shop
 
@@ -51,6 +52,13 @@ def test_every_call_has_the_compiled_types(calls):
         stream.update([{"a": step - 2, str(step): 0.5**step * 2**8}] if step % 5 else [])
     assert {"search", "push", "follow"} <= {name for name, _ in calls}
     assert not {name for name, right in calls if not right}
+
+
+def test_compiling_ahead_uses_the_types_of_a_real_run(calls):
+    for job in ("searching", "statistics", "storing"):
+        run_job(job)
+    assert {"search", "push", "follow", "_write_rows", "offer_singles"} <= {name for name, _ in calls}
+    assert all(right for _, right in calls)
 
 
 def test_arrays_of_another_layout_give_the_same_answer():
