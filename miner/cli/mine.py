@@ -35,15 +35,12 @@ def run(args: Namespace) -> None:
         query = _suggested(ledger, query, args)
     log = ledger.select(query)
     with ctrl_c_ends_at_once():
-        from miner.mining.driver import warm_up
         from miner.mining.replay import Replay
 
         replay = Replay(log, query)
         if args.window and not query.batch:
             say("Note: --window has no effect without --batch: the whole input is one window.")
-        with querying.compile_notice():
-            for kernels in kernels_for(query):
-                warm_up(kernels)
+        querying.prepare(*kernels_for(query))
         _print(_results(replay, args.format), query, args)
 
 

@@ -22,12 +22,13 @@ def add_options(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     query = querying.query_of(args)
     ledger = reading.read(args).ledger
-    with ctrl_c_ends_at_once(), querying.compile_notice():
+    with ctrl_c_ends_at_once():
         from miner.api import Results
         from miner.data.amounts import to_json
         from miner.output.csv import table_lines
         from miner.results.offers import Offer
 
+        querying.prepare("excess")
         offers = Results(ledger, query).offers(args.for_items, args.offers)
     if not any(offer.confirmed for offer in offers):
         say("Note: no offer is confirmed: chance could explain them all." if offers else "Note: nothing beats chance.")

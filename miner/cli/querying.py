@@ -2,8 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import Any
 
 from miner.cli.console import flag, say
@@ -86,20 +85,12 @@ def query_of(args: Namespace) -> Query:
     return query
 
 
-@contextmanager
-def compile_notice() -> Iterator[None]:
-    from numba.core.event import Event, Listener, install_listener
+def prepare(*kernels: str) -> None:
+    """Compile or load what `kernels_for` names."""
+    from miner.mining.compiler import is_compiled
+    from miner.mining.driver import warm_up
 
-    class Notice(Listener):
-        due = sys.stderr.isatty()
-
-        def on_start(self, event: Event) -> None:
-            if self.due:
-                self.due = False
-                say("Compiling the search for this machine. This happens once and can take half a minute.")
-
-        def on_end(self, event: Event) -> None:
-            pass
-
-    with install_listener("numba:compile", Notice()):
-        yield
+    if sys.stderr.isatty() and not all(map(is_compiled, kernels)):
+        say("Compiling the search for this machine. This happens once, and takes some seconds.")
+    for each in kernels:
+        warm_up(each)

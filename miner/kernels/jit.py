@@ -39,7 +39,7 @@ class CacheLocator(UserProvidedCacheLocator):
 class StepLibrary(JITCodeLibrary):
     """Leaves a step as LLVM IR, for the kernel that calls it to optimize and turn into machine code.
 
-    numba would do both for the step and again for each caller above it, which is most of the work where steps nest deeply.
+    numba would do both for the step and again for each caller above it, which is slow where steps nest deeply.
     """
 
     def _optimize_final_module(self) -> None:

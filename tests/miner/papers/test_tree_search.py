@@ -24,17 +24,17 @@ def candidates(**settings):
 
 
 @pytest.mark.parametrize("engine", TREES)
-def test_many_short_rounds_equal_brute_force(engine, monkeypatch):
+@pytest.mark.parametrize("seed", range(60))
+def test_many_short_rounds_equal_brute_force(engine, seed, monkeypatch):
     monkeypatch.setattr(TreeEngine, "first_round", 3)
     monkeypatch.setattr(TreeEngine, "later_rounds", 1)
-    for seed in range(60):
-        rng = random.Random(seed)
-        values = rng.choice([[0, 0, 1], [1, 2], [1, 2, 3, 50]])
-        baskets = [{item: rng.choice(values) for item in rng.sample("abcdefgh", rng.randint(1, 7))} for _ in range(8)]
-        goal = {"k": rng.choice([1, 3, 9])} | rng.choice([{}, {"min_items": 3}, {"with_items": "c"}, {"max_items": 2}])
-        result = StreamMiner(window=1, engine=engine, **goal).update(baskets)
-        rows = [(row.items, row.utility, row.baskets) for row in result.itemsets]
-        assert rows == reference.answer(baskets, **goal), f"seed {seed}"
+    rng = random.Random(seed)
+    values = rng.choice([[0, 0, 1], [1, 2], [1, 2, 3, 50]])
+    baskets = [{item: rng.choice(values) for item in rng.sample("abcdefgh", rng.randint(1, 7))} for _ in range(8)]
+    goal = {"k": rng.choice([1, 3, 9])} | rng.choice([{}, {"min_items": 3}, {"with_items": "c"}, {"max_items": 2}])
+    result = StreamMiner(window=1, engine=engine, **goal).update(baskets)
+    rows = [(row.items, row.utility, row.baskets) for row in result.itemsets]
+    assert rows == reference.answer(baskets, **goal), f"seed {seed}"
 
 
 def test_one_long_basket_is_escaped_by_exact_values():
