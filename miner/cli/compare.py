@@ -41,7 +41,8 @@ def run(args: Namespace) -> None:
 
     question = Question.parse(args.a, args.b, args.by, args.promoted)
     ledger = reading.read(args).ledger
-    with ctrl_c_ends_at_once(), querying.compile_notice():
+    with ctrl_c_ends_at_once():
+        querying.prepare("excess")
         answer = question.answer(ledger, query)
     if args.format == "table":
         write_lines(list(files.text_lines(answer)))
