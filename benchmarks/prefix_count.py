@@ -30,7 +30,7 @@ def _count(masks: Int64s, weights: Int64s, threshold: int) -> int:
             count += _count(projected[lasts], np.diff(np.append(0, np.cumsum(weights[held])[lasts])), threshold)
             earlier |= 1 << bit
     # A bit that every row has doubles the count.
-    return count << np.count_nonzero(sums == total)
+    return count << int(np.count_nonzero(sums == total))
 
 
 def reaching(baskets: Baskets, ranks: Int32s, threshold: int) -> int:
