@@ -69,6 +69,10 @@ class Run(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("runs:detail", args=[self.pk])
 
+    def get_status_display(self) -> str:  # type: ignore[no-redef]
+        label = self.Status(self.status).label
+        return f"{label}, newer data" if self.has_newer_data and not self.follow else label
+
     @cached_property
     def query(self) -> Query:
         """A stored setting that this release lacks is passed over, so that the run can still be listed and read."""

@@ -136,6 +136,7 @@ def test_a_run_that_does_not_follow_says_so_and_can_catch_up(shop):
     shop.days([2, 5])
     assert shop.settle(run) == before
     assert [shop.ask(run)[name] for name in ("status", "follow", "newer_data")] == ["done", False, True]
+    assert all("Done, newer data" in shop.client.get(page).text for page in ("/", f"/datasets/{shop.id}"))
     assert shop.ask(run, "follow")["status"] == "queued"
     caught_up = shop.settle(run)
     assert caught_up == shop.fresh(run) != before
