@@ -57,6 +57,15 @@ class Scores(NamedTuple):
     excess: Floats  # whole units of value; 0 unless the bundle earns more than chance gives
 
 
+class Additions(NamedTuple):
+    """A beam's best ways to add an item to a parent, best first."""
+
+    parents: Int64s
+    items: Int32s
+    shares: Floats  # above chance
+    log_p: Floats  # of the item beside the parent
+
+
 def less_one_basket(baskets: Int64s) -> Floats:
     """The share of a bundle's value that counts: a single basket, however large, is no evidence."""
     return 1 - 1 / np.maximum(baskets, 1)
@@ -89,7 +98,8 @@ class Affinity:
 
     def measure(self, bundles: Bundles) -> tuple[Scores, Floats]:
         """The scores, and each item's capped part of its bundle's value."""
-        counts, sizes = count_bundles(self.index, self.chance, *bundles, self.signal), bundles.sizes
+        order = np.argsort(bundles.items[bundles.starts[1:] - 1], kind="stable")
+        counts, sizes = count_bundles(self.index, self.chance, *bundles, order, self.signal), bundles.sizes
         baskets = counts.baskets
         confirmed = (counts.log_p < self.log_level(bundles)) & (baskets > counts.independent) & (sizes > 1)
         # Unless every item is shown to belong, the others are taken as given: a pair must not lend its excess.
@@ -110,9 +120,7 @@ class Affinity:
         weights = log_factorials[sizes - 1] + bundles.sums(np.log(self.counts[bundles.items] / len(self.index.items)))
         return math.log(SIGNIFICANCE) - (sizes - 1) * math.log(2) + weights
 
-    def additions(self, beam: Beam) -> tuple[Int64s, Int32s, Floats]:
-        """The beam's parents, added items and shares above chance, best first."""
-        found = np.array(best_additions(self.index, self.chance, beam, self.signal)).reshape(-1, 4)
-        scores, parents, items, shares = found.T
-        order = np.lexsort((-items, -parents, -scores))
-        return -parents[order].astype(np.int64), -items[order].astype(np.int32), shares[order]
+    def additions(self, beam: Beam) -> Additions:
+        found = np.array(best_additions(self.index, self.chance, beam, self.signal)).reshape(-1, 5)
+        _, parents, items, shares, log_p = found[np.lexsort(-found.T[2::-1])].T
+        return Additions(-parents.astype(np.int64), -items.astype(np.int32), shares, log_p)

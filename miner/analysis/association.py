@@ -20,6 +20,9 @@ Flags = NDArray[np.bool_]
 BASKETS, ODDS, SCALE = range(3)
 _BLOCK = 32
 
+# The score, the parent and the item negated, the share above chance, and the item's own log p beside the parent.
+Addition = tuple[float, int, int, float, float]
+
 
 class Beam(NamedTuple):
     """One step of a beam search: the `width` best ways to add an item to one of the `parents`."""
@@ -114,17 +117,16 @@ def _score(by_evidence: bool, baskets: int, expected: float, value: float, most:
 
 
 @kernel
-def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> list[tuple[float, int, int, float]]:
-    """Additions as (score, -parent, -item, share above chance)."""
+def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> list[Addition]:
     items = len(beam.allowed)
-    counts, values, touched = np.zeros(items, np.int64), np.zeros(items), np.zeros(items + 1, np.int64)
+    counts, values, touched = np.zeros(items, np.int64), np.zeros(items), np.zeros(items + 1, np.uint32)
     by_class, lines = np.zeros((3, len(chance.class_sizes))), np.zeros(beam.parents.shape[1], np.int64)
     # The baskets expected for the rarest item of a block bound the scores of all its items.
     floors, floors_of = np.zeros(items // _BLOCK + 1), np.zeros(items // _BLOCK + 1, np.int64)
-    none = (0.0, 1, 1, 0.0)
+    none = (0.0, 1, 1, 0.0, 0.0)
     best, found = [none] * beam.width, [none]
     for number in range(len(beam.parents)):
-        parent, met = beam.parents[number], unsigned(0)
+        parent, most, holders, met = beam.parents[number], beam.shares[number], 0, unsigned(0)
         for size_class in range(by_class.shape[1]):
             by_class[BASKETS, size_class] = 0
         for at in range(index.item_starts[parent[0]], index.item_starts[parent[0] + 1]):
@@ -134,6 +136,7 @@ def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> 
             for held in lines:
                 value += index.values[held]
             by_class[BASKETS, chance.classes[basket]] += 1
+            holders += 1
             start = lines[0] if beam.later_only else index.starts[basket]
             for line in range(unsigned(start), unsigned(index.starts[basket + 1])):
                 item = unsigned(index.items[line])
@@ -144,20 +147,26 @@ def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> 
         for own in parent:
             counts[own] = 0
         _free_places(chance, parent, signed(-1), by_class)
+        bar = best[0][0]
         for at in range(signed(met)):
-            other, most = touched[at], beam.shares[number]
-            baskets, value, block = counts[other], values[other], other // _BLOCK
+            other = touched[at]
+            baskets, value = counts[other], values[other]
             counts[other] = values[other] = 0
-            if beam.by_evidence:
-                value = index.item_starts[other + 1] - index.item_starts[other]
-            if baskets < beam.min_baskets or not beam.allowed[other]:
+            if ((baskets < beam.min_baskets) | (not beam.by_evidence and value * most <= bar)) or not beam.allowed[
+                other
+            ]:
                 continue
+            sold, block = index.item_starts[other + 1] - index.item_starts[other], other // _BLOCK
+            value = sold if beam.by_evidence else value
             if floors_of[block] != number + 1:
                 floors[block], floors_of[block] = _expected(chance.item_odds[block * _BLOCK], by_class), number + 1
-            if _score(beam.by_evidence, baskets, floors[block], value, most) > best[0][0]:
+            if _score(beam.by_evidence, baskets, floors[block], value, most) > bar:
                 expected = _expected(chance.item_odds[other], by_class)
                 score = _score(beam.by_evidence, baskets, expected, value, most)
-                heapq.heappushpop(best, (score, -number, -other, _share(baskets, expected, most)))
+                if score >= bar:
+                    log_p = log_binomial_tail(baskets, min(holders, sold), expected)
+                    heapq.heappushpop(best, (score, -number, -signed(other), _share(baskets, expected, most), log_p))
+                    bar = best[0][0]
         if beam.by_evidence or number == len(beam.parents) - 1:
             for at in range(beam.width):
                 if best[at][0] > 0:
@@ -167,39 +176,66 @@ def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> 
     return found
 
 
+@step
+def _mark_item(index: Index, chance: Chance, item: int, lines: NDArray[np.uint32], by_class: Floats, on: int) -> None:
+    """Set or clear, for each basket with the item, its line plus one. Counts those baskets by class."""
+    for size_class in range(len(by_class)):
+        by_class[size_class] = 0
+    for at in range(unsigned(index.item_starts[item]), unsigned(index.item_starts[item + 1])):
+        basket = unsigned(index.owners[index.item_lines[at]])
+        lines[basket] = (index.item_lines[at] + 1) * on
+        by_class[chance.classes[basket]] += 1
+
+
 @kernel
-def count_bundles(index: Index, chance: Chance, starts: Int64s, items: Int32s, signal: Int64s) -> Counts:
-    """Bundle `b` is `items[starts[b]:starts[b + 1]]`."""
+def count_bundles(index: Index, chance: Chance, starts: Int64s, items: Int32s, order: Int64s, signal: Int64s) -> Counts:
+    """Bundle `b` is `items[starts[b]:starts[b + 1]]`.
+
+    `order` brings together the bundles that end in one item, so that a bestseller's lines are walked only once.
+    """
     rows, classes = len(starts) - 1, len(chance.class_sizes)
     exact = np.zeros(rows, np.int64), np.zeros(rows, np.int64)
     result = Counts(exact[0], exact[1], np.zeros(len(items)), np.zeros(rows), np.zeros(rows), np.zeros(rows))
-    # By basket: the number of the bundle's items in it, and above bit 32 the sum of their places.
+    # By basket: the number of the other items in it, and above bit 32 the sum of their places.
     marks = np.zeros(len(chance.classes), np.int64)
-    for row in range(rows):
+    last, last_lines, last_by_class = signed(0), np.zeros(len(chance.classes), np.uint32), np.zeros(classes)
+    for row in order:
         if signal[STOP]:
             break
         bundle = items[starts[row] : starts[row + 1]]
-        size, whole = len(bundle), 0
+        size, walked, whole = len(bundle), max(len(bundle) - 1, 1), 0
+        if bundle[-1] != last:
+            _mark_item(index, chance, last, last_lines, last_by_class, signed(0))
+            last = signed(bundle[-1])
+            _mark_item(index, chance, last, last_lines, last_by_class, signed(1))
         # by_class[n] has the baskets that lack only the item at place n, and by_class[size] those that lack none.
         by_class = np.zeros((size + 1, 3, classes))
-        for place in range(size):
+        for place in range(walked):
             for at in range(unsigned(index.item_starts[bundle[place]]), unsigned(index.item_starts[bundle[place] + 1])):
                 marks[unsigned(index.owners[index.item_lines[at]])] += 1 + (place << 32)
-        for place in range(size):
+        for place in range(walked):
             for at in range(unsigned(index.item_starts[bundle[place]]), unsigned(index.item_starts[bundle[place] + 1])):
                 line = index.item_lines[at]
                 basket = unsigned(index.owners[line])
-                lacking = size - (marks[basket] & 0xFFFFFFFF)
+                if not marks[basket]:
+                    continue
+                mark = marks[basket] + (size > 1 and last_lines[basket] > 0) * (1 + ((size - 1) << 32))
+                lacking = size - (mark & 0xFFFFFFFF)
                 if lacking == 0:
                     result.utilities[row] += index.units[line]
                     result.parts[starts[row] + place] += index.values[line]
-                    if place < size - 1:
+                    if place < walked - 1:
                         continue
+                    if size > 1:
+                        result.utilities[row] += index.units[last_lines[basket] - 1]
+                        result.parts[starts[row] + size - 1] += index.values[last_lines[basket] - 1]
                     by_class[size, BASKETS, chance.classes[basket]] += 1
                     whole += 1
                 elif lacking == 1:
-                    by_class[size * (size - 1) // 2 - (marks[basket] >> 32), BASKETS, chance.classes[basket]] += 1
+                    by_class[size * (size - 1) // 2 - (mark >> 32), BASKETS, chance.classes[basket]] += 1
                 marks[basket] = 0
+        for size_class in range(classes if size == 2 else 0):
+            by_class[0, BASKETS, size_class] = last_by_class[size_class] - by_class[size, BASKETS, size_class]
 
         result.baskets[row], result.log_p[row] = whole, -math.inf
         for place in range(size):

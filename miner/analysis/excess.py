@@ -92,10 +92,13 @@ def _candidates(affinity: Affinity, limits: Limits, width: int) -> Iterator[Cand
         every_item = size == 1 and not len(required)
         grown = len(level) if every_item else int(GROWN * width)
         beam = Beam(level[:grown], shares[:grown], limits.allowed, width, min_baskets, every_item, False)
-        parents, items, shares = affinity.additions(beam)
+        parents, items, shares, log_p = affinity.additions(beam)
         level = np.sort(np.column_stack([level[parents], items]))
         # A bundle can be reached from several parents; the best way counts.
         firsts = np.sort(np.unique(level.view(f"V{level.itemsize * (size + 1)}"), return_index=True)[1])
+        if size >= smallest:
+            # The added item's test is known already, and most fail it, which spares counting for the other items.
+            firsts = firsts[log_p[firsts] < affinity.log_level(Bundles.from_rows(level[firsts]))]
         level, shares = level[firsts], shares[firsts]
 
 

@@ -37,7 +37,7 @@ def find_offers(
     ]
     asked = wanted[wanted >= 0] if len(wanted) else np.flatnonzero(allowed)[::-1].astype(np.int32)
 
-    parents, offers, _ = affinity.additions(Beam(asked[:, None], np.ones(len(asked)), allowed, k, 2, False, True))
+    parents, offers, *_ = affinity.additions(Beam(asked[:, None], np.ones(len(asked)), allowed, k, 2, False, True))
     sources = asked[parents]
     scores, parts = affinity.measure(Bundles.from_rows(np.sort(np.column_stack([sources, offers]))))
     offer_values = np.where(offers < sources, parts[::2], parts[1::2])
