@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from tests import stores
-from tests.daily import DailyLoad, answers
+from tests.daily import DailyLoad, answers, joined
 from tests.deployment import Deployment
 
 STORES: dict[str, Any] = {
@@ -36,18 +36,20 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--from", dest="kinds", nargs="+", choices=STORES, default=["postgresql", "bucket"])
     parser.add_argument("--days", type=int, help="only the first days")
+    parser.add_argument("--backfill", type=int, default=1, metavar="DAYS", help="put so many in the first pull")
     options = parser.parse_args()
     with zipfile.ZipFile(options.folder / "online_retail.zip") as archive:
         days = [archive.read(name) for name in sorted(archive.namelist())[: options.days]]
+    days[: options.backfill] = [joined(days[: options.backfill])]
 
-    print("| Source | Days | Killed in a pull | Outages | Median pull | Last pull | Windows equal to one upload's |")
+    print("| Source | Pulls | Killed in a pull | Outages | Median pull | Last pull | Windows equal to one upload's |")
     print("|---|---|---|---|---|---|---|")
     return sum(not load_daily(kind, days) for kind in options.kinds)
 
 
 def load_daily(kind: str, days: list[bytes]) -> bool:
     chance = random.Random(1)
-    faulty = chance.sample(range(len(days) - 1), FAULTS)
+    faulty = chance.sample(range(1, len(days) - 1), FAULTS)
     kills, outages = faulty[2:], faulty[:2]
     interrupted, seconds = 0, [0.0]
     with tempfile.TemporaryDirectory() as folder, closing(STORES[kind](Path(folder))) as store, Deployment() as server:
@@ -64,7 +66,7 @@ def load_daily(kind: str, days: list[bytes]) -> bool:
                 start = time.perf_counter()
                 assert not (error := load.pull()["error"]), error
                 seconds.append(time.perf_counter() - start)
-        whole = server.upload(days[0] + b"".join(day.partition(b"\n")[2] for day in days[1:]))
+        whole = server.upload(joined(days))
         expected, found = answers(server, whole, **QUERY), answers(server, load.dataset, **QUERY)
     equal = sum(one == other for one, other in zip(expected, found, strict=False))
     times = f"{statistics.median(seconds[1:]):.2f} s | {seconds[-1]:.2f} s"

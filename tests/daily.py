@@ -64,6 +64,10 @@ class DailyLoad:
         return state
 
 
+def joined(days: Sequence[bytes]) -> bytes:
+    return days[0] + b"".join(day.partition(b"\n")[2] for day in days[1:])
+
+
 def answers(server: Deployment, dataset: str, **query: Any) -> Sequence[Any]:
     windows = server.finish(server.start(dataset, **query))
     return [

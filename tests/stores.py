@@ -89,6 +89,11 @@ class PostgreSQL(Database):
     def connect(self) -> Any:
         return psycopg.connect(self.owner_address)
 
+    def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
+        with self.connect() as connection, connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
     def close(self) -> None:
         self.server.stop(signal.SIGQUIT)
 

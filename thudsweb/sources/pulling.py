@@ -81,27 +81,34 @@ def _fetch_and_add(source: Source) -> bool:
     connection = connection_for(dataset.owner, source.connection)
     if connection.is_database != bool(source.query):
         raise SourceError(f"{connection.name} is now another kind of connection than this source was made for.")
+    if is_first := awaits_first_pull(dataset):
+        # An earlier first pull may have been refused by its import, which then kept nothing.
+        source.position = source.digest = ""
+        source.seen.all().delete()
     with scratch_folder() as folder:
         fetched: Fetched = driver(connection).fetch(source, connection, folder)
         record = Pull(source=source, fetched=fetched.count)
         if not fetched.files:
             _commit(source, fetched, record)
-        elif awaits_first_pull(dataset):
+        elif is_first:
             with datasets.locked(dataset), datasets.storing(dataset, fetched.files):
                 _commit(source, fetched, record)
+                source.held.update(last_added=record.at)
                 dataset.enter(Dataset.Status.NEEDS_MAPPING)
                 if not source.review:
                     datasets.start_import(dataset, dataset.options)
         else:
             added = pulls.add_files(dataset, fetched.files, lambda: _commit(source, fetched, record))
             Pull.objects.filter(pk=record.pk).update(added=added)
+            if added["lines"] or added["baskets"]:
+                source.held.update(last_added=record.at)
             log.info("dataset=%s pulled %d lines", dataset.pk, added["lines"])
     return fetched.has_more
 
 
 @transaction.atomic
 def _commit(source: Source, fetched: Fetched, record: Pull) -> None:
-    source.renew(failing_since=None, **fetched.progress, **({"last_added": record.at} if fetched.files else {}))
+    source.renew(failing_since=None, **fetched.progress)
     SeenFile.objects.bulk_create(
         [SeenFile(source=source, key=key, signature=signature) for key, signature in fetched.seen.items()],
         update_conflicts=True,

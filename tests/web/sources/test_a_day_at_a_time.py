@@ -6,7 +6,7 @@ import pytest
 
 from miner.simulate import Shop
 from tests import stores
-from tests.daily import DailyLoad, answers
+from tests.daily import DailyLoad, answers, joined
 from tests.deployment import Deployment, until
 
 COLUMNS = """order_id varchar(20), sold_at timestamp, product varchar(80), category varchar(80),
@@ -54,7 +54,7 @@ def test_daily_pulls_end_like_one_upload(start_store, kind, workers):
         server.web.wait_until(server.health)
         until(lambda: server.get(f"/api/datasets/{load.dataset}")["baskets"] == DAYS * 90)
 
-        whole = server.upload(files[0] + b"".join(day.partition(b"\n")[2] for day in files[1:]))
+        whole = server.upload(joined(files))
         query = {"batch": "1d", "window": 3, "k": 20, "min_items": 2, "max_items": 3}
         expected = answers(server, whole, **query)
         assert len(expected) == DAYS - 2

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from tests import stores
 from thudsweb.connections.models import Connection
 from thudsweb.sources import sql
+from thudsweb.sources.models import Source
 
 QUERY = "SELECT * FROM sales"
 
@@ -38,6 +39,7 @@ def test_pulls_add_new_and_late_rows_once(shop, database, cursor, monkeypatch):
     shop.pull()
     assert shop.figures == (3, 6.25)
     assert shop.pull()["fetched"] == 0
+    assert Source.objects.get().last_added == Source.objects.get().pulls.last().at
 
     sell(database, 5, "A4", "03-11", "Tea")
     sell(database, 6, "LATE", "03-08", "Scone")
