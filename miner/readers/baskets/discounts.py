@@ -35,7 +35,8 @@ def take_off_discounts(lines: Lines, money: Measure, units: Measure, numbers: di
         kind = lines.mapping.discount_as
         if not kind or "discount" in lines.doubts.guessed:
             kind = _judge(lines, DiscountEvidence(lines, name, money, units, numbers["discount"]))
-        if kind == "order" and not lines.mapping.order_discount and lines.given.order_discount is None:
+        is_free = lines.given.order_discount is None and not lines.mapping.order_discount
+        if kind == "order" and (is_free or lines.given.discount_as):
             numbers["order_discount"] = numbers["discount"]
             lines.decide(order_discount=name)
             if lines.given.discount_as:

@@ -15,7 +15,7 @@ from miner.readers.errors import shown
 from miner.readers.mapping.assignment import Doubts
 from miner.readers.mapping.profile import Profile, columns_among
 from miner.readers.mapping.vendors import PROFILES
-from miner.readers.mapping.vocabulary import TOTAL_ROW, plain
+from miner.readers.mapping.vocabulary import TOTAL_ROW
 from miner.readers.options import ROLES, ReadOptions
 from miner.readers.tables.database import Cells, Flags
 from miner.readers.tables.lookups import Lookups
@@ -69,13 +69,13 @@ class Lines:
         runs = np.cumsum(starts_of_runs(self.order_keys)) - 1
         # Orders' rows may be scattered, or else their numbers may be reused.
         for groups in (self.order_keys, runs):
-            filled = groups[~cells.blank]
-            if np.bincount(filled).max() == 1 and (
-                len(filled) > groups.max() / 2
-                or starts_of_runs(groups)[~cells.blank].all()
-                or plain(name).endswith("at")
-            ):
-                return cells.with_codes(filled_from_group(cells.codes, groups, int(groups.max()) + 1))
+            filled, size = groups[~cells.blank], int(groups.max()) + 1
+            # A mark on one line here and there is that line's own.
+            is_the_orders = (
+                self.profile or len(filled) >= max(0.9 * size, 2) or starts_of_runs(groups)[~cells.blank].all()
+            )
+            if is_the_orders and np.bincount(filled).max() == 1:
+                return cells.with_codes(filled_from_group(cells.codes, groups, size))
         return cells
 
     def column(self, name: str | None) -> Cells:

@@ -1,5 +1,7 @@
 """A guessed column that leaves out much of the file is a question for the user."""
 
+import re
+
 import numpy as np
 
 from miner.data.ledger import Measure
@@ -12,6 +14,15 @@ FEW_PERCENT = 0.03
 
 def ask_about_losses(lines: Lines, measures: dict[str, Measure]) -> None:
     mapping, (measure, (values, _)) = lines.mapping, next(iter(measures.items()))
+    if (unread := lines.doubts.rivals.get("value")) and "value" in lines.doubts.guessed:
+        role = (
+            "price"
+            if re.search("price|preis|prix|precio", unread[0], re.I) and "total" not in unread[0].lower()
+            else "value"
+        )
+        text = "No column is known to be the money. Which one holds {what}?"
+        question = Message("no_money", text, what="the price of one unit" if role == "price" else "each line's value")
+        raise Question(role, question, {name: name for name in unread} | {"": "None: count units"})
     for role, reason, names in (("order", NO_ORDER, mapping.order or ()), ("item", NO_ITEM, (mapping.item,))):
         lost = lines.audit.left_out(reason)
         if role not in lines.doubts.guessed or len(names) != 1 or not lost.any():

@@ -29,26 +29,28 @@ def spread_order_discounts(lines: Lines, orders: Orders, measures: dict[str, Mea
     # Overlapping exports each have the whole order.
     groups = dense(combined(owners, lines.files))
     size = int(groups.max()) + 1
-    sold = lines.sold
-    is_sale = (sold | (kept & (np.bincount(groups[sold], minlength=size) == 0)[groups])) & (
-        measures["units"].values > 0
-    )
+    sold, units = lines.sold, measures["units"].values
+    # The discount of an order that has only returns makes the refund smaller.
+    signs = np.where(np.bincount(groups[kept & (units > 0)], minlength=size) > 0, 1, -1)[groups]
+    # A line that was voided has no share, unless its whole order was.
+    is_void = (np.bincount(groups[sold], minlength=size) == 0)[groups]
+    signs *= (sold | (kept & is_void)) & (units * signs > 0)
 
     digits = cent_digits(lines)
     scale = max(measures[first].scale, discount.measure.scale, digits)
-    values = _at(scale, measures[first]) * is_sale
+    values = _at(scale, measures[first]) * signs
     weights = np.maximum(values, 0)
     goods = _sums(groups, weights, size)
     due = _once_each(groups, np.abs(_at(scale, discount.measure)), size)
-    if RATE.search(name) or lines.column(name).matches(".*%").any():
-        whole = 10**scale * (1 if due.max() <= 10**scale and not lines.column(name).matches(".*%").any() else 100)
+    if (is_percent := lines.column(name).matches(".*%").any()) or RATE.search(name):
+        whole = 10**scale * (100 if is_percent or due.max() > 10**scale else 1)
         cent = 10 ** (scale - digits)
         due = ((2 * goods.astype(object) * due + whole * cent) // (2 * whole * cent) * cent).astype(np.int64)
     due = np.clip(_off_the_goods(lines, groups, _sums(groups, values, size), due, scale), 0, goods)
     if not due.any():
         return
     step = next(10**places for places in range(scale - digits, -1, -1) if not (due % 10**places).any())
-    off = Measure(shares(due // step, weights, groups) * step, scale)
+    off = Measure(shares(due // step, weights, groups) * step * signs, scale)
     for measure in (first, "profit") if lines.mapping.cost and "profit" in measures and first != "profit" else (first,):
         measures[measure] = lines.arithmetic.minus(measures[measure], off)
     text = "{column} is spread over each order's lines, {total:,} in all. To leave it out, set {option}."

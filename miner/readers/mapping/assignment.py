@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from miner.messages import Message
+from miner.messages import Message, Option
 from miner.readers.errors import OptionError
 from miner.readers.mapping.vocabulary import named, plain, roles_named
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
 from miner.readers.tables.sample import Column, Sample
 
+_MOST_RIVALS = 8
 _NEVER_A_ROLE = re.compile("name|mail|address|phone|zip|postal|note|comment|tax|vat|mwst|city|cashier|staff|employee")
 
 
@@ -83,6 +84,9 @@ class Assignment:
         if self.is_open(role) and (best := next(iter(candidates), None)):
             self.roles[role] = (best.name,) if role in LIST_ROLES else best.name
 
+    def note(self, code: str, text: str, about: Option | None = None, **values: Any) -> None:
+        self.notes.append(Message(code, text, about, **values))
+
     def free(self, empty_too: bool = False) -> list[Column]:
         """The columns that have no role. One that is empty in the sample may have values further down."""
         taken = {*self.reserved, *self.roles.get("order", ()), *map(self.roles.get, ROLES)}
@@ -99,6 +103,14 @@ class Assignment:
         """The free columns whose names say nothing, so that only their values can."""
         unnamed = (column for column in self.free() if not roles_named([column.name]))
         return [column for column in unnamed if not _NEVER_A_ROLE.search(plain(column.name))]
+
+    def rivals(self, role: str, *signs: str) -> list[str]:
+        """The columns to offer if the one with the role turns out to leave many lines out."""
+        likely = [column for sign in signs for column in self.named(sign)]
+        others = [each for each in self.free() if each.holds("whole", "text") and each.distinct > 1]
+        columns = self.own(likely + [each for each in others if not roles_named([each.name])])
+        least = len(chosen.filled) if (chosen := self[role]) else 0
+        return list(dict.fromkeys(column.name for column in columns if len(column.filled) >= least))[:_MOST_RIVALS]
 
     def is_of(self, role: str, column: Column) -> bool:
         """It comes from a table that is looked up by the column with this role."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from statistics import median
 
-from miner.messages import Message, Option
+from miner.messages import Option
 from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.vocabulary import plain, rank
 from miner.readers.tables.sample import Column
@@ -15,7 +15,9 @@ _MONEY = re.compile(
     "price|amount|total|revenue|sales|value|spend|gross|net$|retail|preis|betrag|summe|prix|precio", re.I
 )
 _A_SUM = re.compile("total|sales|revenue|turnover|umsatz")
-_NOT_THE_GOODS = re.compile("tax|vat|mwst|ship|fee|tip|refund|discount|cost|compare|qty|quantity|weight")
+_NOT_THE_GOODS = re.compile(
+    "tax|vat|mwst|ship|fee|tip|refund|discount|cost|compare|qty|quantity|weight|(id|no|nr|number|rep|person|rank|count|units|items)$"
+)
 _NAMES_ITS_CURRENCY = re.compile(r"[$€£]|(?<![a-z])(usd|eur|gbp|cad|aud|chf|inr|jpy)(?![a-z])", re.I)
 
 
@@ -70,11 +72,7 @@ def _discounts(assigned: Assignment) -> None:
 
 def _choose_checks(assigned: Assignment) -> None:
     guessed = assigned.doubts.guessed
-    names = [
-        column.name
-        for column in assigned.free()
-        if column.numeric and _MONEY.search(plain(column.name)) and not _NOT_THE_GOODS.search(plain(column.name))
-    ]
+    names = [column.name for column in assigned.free() if _is_money(column)]
     totals = [each.name for sign in ("value", "total") for each in _per_line(assigned, sign) if each.name in names]
     if guessed >= {"price", "value"}:
         assigned.doubts.totals = [name for name in totals if not re.search("sub|gross|brutto", plain(name))][:1]
@@ -153,31 +151,25 @@ def _unnamed_amounts(assigned: Assignment) -> None:
 def _point_out_quantity(assigned: Assignment) -> None:
     for column in assigned.own(assigned.unknown()):
         if column.share(r"^-?\d\d?([.,]0+)?$") > 0.8 and column.distinct > 1 and not assigned.is_per_order(column):
-            assigned.notes.append(
-                Message(
-                    "no_quantity",
-                    "Each line counts as one unit. If {column} is the quantity, set {option}.",
-                    Option("quantity", column.name),
-                    column=column.name,
-                )
-            )
+            text = "Each line counts as one unit. If {column} is the quantity, set {option}."
+            assigned.note("no_quantity", text, Option("quantity", column.name), column=column.name)
             return
 
 
 def _point_out_money(assigned: Assignment) -> None:
-    likely = [
-        each
-        for each in assigned.free()
-        if each.numeric and (each.kinds["number"] or rank("total", each.name) is not None or _MONEY.search(each.name))
-    ]
-    if not likely or not assigned.is_open("price"):
-        return
-    if own := [each.name for each in likely if not assigned.is_per_order(each)]:
-        text = (
-            "No column is taken as money, so items count by units. If {columns} is a unit price or a line value, "
-            "set {option} or {other}."
-        )
-        assigned.notes.append(Message("no_money", text, Option("price"), columns=own[:3], other=Option("value")))
-    else:
+    """A column that is surely money becomes a question, and any other column of decimals a note."""
+    numeric = [each for each in assigned.free() if each.numeric and assigned.is_open("price")]
+    money = [each for each in numeric if _is_money(each) or rank("total", each.name) is not None]
+    if own := [each.name for each in assigned.own(money) if not assigned.is_per_order(each)]:
+        assigned.doubts.rivals["value"] = own
+    elif money and assigned.is_per_order(money[0]):
         text = "{column} belongs to the whole order, so items count by units. For revenue, add a table of prices."
-        assigned.notes.append(Message("order_total_only", text, column=likely[0].name))
+        assigned.note("order_total_only", text, column=money[0].name)
+    elif likely := [each.name for each in numeric if each.kinds["number"] and not assigned.is_per_order(each)]:
+        text = "Items count by units. If {columns} is a unit price or a line value, set {option} or {other}."
+        assigned.note("no_money", text, Option("price"), columns=likely[:3], other=Option("value"))
+
+
+def _is_money(column: Column) -> bool:
+    name = plain(column.name)
+    return column.numeric and bool(_MONEY.search(name) or column.some("[$€£]")) and not _NOT_THE_GOODS.search(name)

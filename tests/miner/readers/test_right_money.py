@@ -71,6 +71,10 @@ def test_a_voided_line_leaves_the_rest_of_its_order(load):
     assert baskets(load("order,item,void\n1,tea,yes\n1,mug,\n2,tea,\n")) == [{"mug": 1}, {"tea": 1}]
 
 
+def test_a_later_line_alone_may_be_cancelled(load):
+    assert baskets(load("order,item,status\n1,tea,\n1,mug,cancelled\n2,tea,\n")) == [{"tea": 1}] * 2
+
+
 def test_a_reused_number_is_not_cancelled_on_other_days(load):
     days = [("01", "paid"), ("02", "void"), ("03", "paid")]
     text = "".join(f"{n},2025-01-{day},tea,{status}\n{n},2025-01-{day},mug,\n" for day, status in days for n in (1, 2))
@@ -159,6 +163,22 @@ def test_the_other_columns_show_what_a_discount_means(load, columns, tea, mug, e
 def test_a_discount_in_a_table_of_orders_is_the_orders(load):
     reading = load("order_id,item,price\n1,tea,10\n1,mug,30\n", lookups=["order_id,discount,total\n1,4.00,41\n2,0,1\n"])
     assert baskets(reading) == [{"tea": 9, "mug": 27}]
+
+
+def test_a_returned_order_gives_back_what_was_paid(load):
+    text = "order,item,qty,price,order discount\n1,tea,1,10,4\n1,mug,1,30,4\n2,tea,-1,10,-4\n2,mug,-1,30,-4\n"
+    assert baskets(load(text)) == [{"tea": 9, "mug": 27}, {"tea": -9, "mug": -27}]
+
+
+def test_money_under_an_unknown_name_is_a_question(load):
+    for column, option, revenue in (("Shelf Price", "price", 14), ("Takings", "value", 11)):
+        text = f"order,item,qty,{column}\n1,tea,2,$3\n1,mug,1,$8\n"
+        with pytest.raises(Question) as caught:
+            load(text)
+        assert (caught.value.option, list(caught.value.choices)) == (option, [column, ""])
+        assert total(load(text, **{option: column})) == revenue
+        assert list(load(text, **{option: ""}).ledger.measures) == ["units"]
+    assert noted(load("order,item,rating\n1,tea,2.5\n1,mug,4.5\n"), "If rating is a unit price")
 
 
 def test_a_discount_on_each_unit(load):

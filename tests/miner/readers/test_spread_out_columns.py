@@ -106,6 +106,12 @@ def test_a_product_tables_words_are_the_name(load, column):
     assert {"department", "brand"} <= set(reading.ledger.columns)
 
 
+def test_an_item_that_has_a_name_keeps_it(load):
+    assert (
+        load("order,product\n1,Tea\n", lookups=["product,description\nTea,A fine blend\n"]).ledger.catalog.names is None
+    )
+
+
 def test_a_products_own_date_is_not_the_sales(load):
     assert load("order,sku\n1,A\n", lookups=["sku,price,created at\nA,3,2020-01-13\n"]).ledger.times is None
 
