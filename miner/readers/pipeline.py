@@ -199,6 +199,7 @@ class Import:
             decided = self.history.totals.mapping
             given = replace(given, date_order=decided.date_order, decimal=series.mark or decided.decimal)
             mapping = _as_decided(mapping, self.history)
+            self.notes = [note for note in self.notes if note not in self.history.inputs.notes]
         schema = replace(
             self.schema,
             mapping=mapping,

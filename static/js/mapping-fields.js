@@ -42,7 +42,7 @@ function showColumns({ selects, label, takes }, columns, chosen) {
 function showAnswer({ selects, option, answers }, sheets, chosen) {
   if (option === "sheet") fill(selects.firstChild, sheets.map((sheet) => [sheet, sheet]), chosen ?? sheets[0] ?? null);
   else if (option === "skip_unreadable") fill(selects.firstChild, answers, chosen ?? false);
-  else fill(selects.firstChild, [[null, "Decide from the data"], ...answers], chosen ?? null);
+  else fill(selects.firstChild, [[null, "Automatic"], ...answers], chosen ?? null);
 }
 
 function matters({ option }, { mapping, sheets }) {

@@ -10,6 +10,7 @@ from miner.readers import FILE_OPTIONS, Preview, ReadOptions
 from thudsweb.datasets import previews, versions
 from thudsweb.datasets.models import Dataset, Upload
 
+LOOKUP_TABLE = "{} is a lookup table, so its columns are mapped with the whole dataset's."
 _MONEY = ("price", "value")
 
 
@@ -55,6 +56,8 @@ class Scope:
             # A file that is not taken for sales becomes that when one of its own columns is given a role.
             alone = previews.look([source._replace(is_lookup=False) for source in shown], {})
             return replace(alone, reading=None, question=None, error=preview.error)
+        if not preview.is_of_shown and shown and not any(source.is_lookup for source in shown):
+            return Preview(preview.mapping, error=LOOKUP_TABLE.format(shown[0].name))
         return preview
 
     def split(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
