@@ -34,12 +34,12 @@ def read(
     `left_out` is where to write the lines that were merged, cancelled or left out.
     Temporary files go in a folder under `scratch`. Bad input raises `InputError`.
     """
-    from miner.readers.pipeline import Import
+    from miner.readers.pipeline import Pipeline
     from miner.readers.tables.database import scratch_database
 
     with scratch_database(scratch) as database:
         (progress := progress or _silent)(0.0, "Unpacking")
-        job = Import(database, options or ReadOptions(), limits or Limits(), onto)
+        job = Pipeline(database, options or ReadOptions(), limits or Limits(), onto)
         job.open(sources, lookups)
         reading = job.finish(progress, left_out, appendable)
     progress(1.0, "Done")
@@ -61,12 +61,12 @@ def preview(
     With `onto`, these are the new files' baskets alone, under the new files' names for the columns.
     Likewise if some of the sources are `shown`, and have sales.
     """
-    from miner.readers.pipeline import Import
+    from miner.readers.pipeline import Pipeline
     from miner.readers.tables.database import scratch_database
 
     result = Preview(options or ReadOptions())
     with scratch_database(scratch) as database:
-        job = Import(database, result.mapping, limits or Limits(), onto, preview=True)
+        job = Pipeline(database, result.mapping, limits or Limits(), onto, preview=True)
         try:
             with database.explaining_failure():
                 job.open(sources, lookups, shown)

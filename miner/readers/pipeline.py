@@ -12,9 +12,9 @@ from miner.data.ledger import Ledger
 from miner.errors import InputError
 from miner.messages import Message
 from miner.readers.appending import baskets_only
-from miner.readers.appending.history import FileRecord, History, Inputs
+from miner.readers.appending.history import FileRecord, Inputs, ReadingHistory
 from miner.readers.appending.index import pseudonym
-from miner.readers.appending.segments import Rows
+from miner.readers.appending.segments import StoredLines
 from miner.readers.appending.splice import Mismatch
 from miner.readers.appending.tables import Remembering, as_file
 from miner.readers.appending.update import Rereader
@@ -36,13 +36,13 @@ from miner.readers.tables.dialect import Layout
 FEW_LINES = 50_000
 
 
-class Import:
+class Pipeline:
     """`open` looks at the start of the files and settles the mapping; `finish` reads all their lines."""
 
     def __init__(
         self, database: Database, options: ReadOptions, limits: Limits, onto: Ledger | None, preview: bool = False
     ) -> None:
-        self.onto, self.history = onto, History.of(onto.history) if onto else None
+        self.onto, self.history = onto, ReadingHistory.of(onto.history) if onto else None
         self.own: dict[str, Any] = {}
         if self.history:
             options = self._choices(options, self.history)
@@ -51,7 +51,7 @@ class Import:
         self.shown: Series | None = None
         self.has_shown_sales = False
 
-    def _choices(self, options: ReadOptions, history: History) -> ReadOptions:
+    def _choices(self, options: ReadOptions, history: ReadingHistory) -> ReadOptions:
         """Of a mapping that is given back, the guesses stay guesses. Any other column is named for the new files."""
         chosen, mapping = history.inputs.given.to_dict(), history.totals.mapping.to_dict()
         if any(getattr(options, role) is None for role in ("item", "time", "keep", "shape")):
@@ -114,8 +114,8 @@ class Import:
             if not revised and self._is_routine(self.history):
                 with suppress(Mismatch, InputError):
                     return self._remembered(*reader.extend(self.onto, self.history, rows), left_out)
-            stored = Rows.join([segment.rows() for segment in self.history.segments])
-            lines, rows = None, Rows.join([tables.refilled(stored, self.schema) if revised else stored, rows])
+            stored = StoredLines.join([segment.rows() for segment in self.history.segments])
+            lines, rows = None, StoredLines.join([tables.refilled(stored, self.schema) if revised else stored, rows])
         elif appendable:
             self.inputs.tables = Remembering(self.series[-1], [], self._pseudonym).records()
         if lines is None:
@@ -136,12 +136,12 @@ class Import:
     def _pseudonym(self) -> str:
         return pseudonym(self.inputs.given, self.schema.mapping, self.inputs.salt)
 
-    def _is_routine(self, history: History) -> bool:
+    def _is_routine(self, history: ReadingHistory) -> bool:
         earlier = history.inputs
         is_unchanged = earlier.given == self.inputs.given and earlier.schema.mapping == self.schema.mapping
         return is_unchanged and history.size > FEW_LINES
 
-    def _load(self, to_keep: bool) -> tuple[Lines | None, Rows | None]:
+    def _load(self, to_keep: bool) -> tuple[Lines | None, StoredLines | None]:
         """The lines as they are if they are of one series, and as rows if they are of several or are to be kept."""
         inputs, schema, parts, lines = self.inputs, self.schema, [], None
         is_alone = len(self.series) == 1 and not self.history
@@ -157,20 +157,22 @@ class Import:
                 lines = Lines(cells, inputs.given, schema.mapping, series.lookups, audit, [], doubts)
             if to_keep or not is_alone:
                 records = np.arange(size) if records is None else records
-                parts.append(Rows.of(cells, len(inputs.files) + table.file_of(records), table.line_of(records)))
+                parts.append(StoredLines.of(cells, len(inputs.files) + table.file_of(records), table.line_of(records)))
             is_compared = bool(parts) or len(table.files) > 1
             inputs.files += [
                 FileRecord(part.name, part.origin, part.digest().hex() if is_compared else "")
                 for part, _ in table.files
             ]
-        return lines, (parts[0] if is_alone else Rows.join(parts).with_columns(schema.columns)) if parts else None
+        return lines, (
+            parts[0] if is_alone else StoredLines.join(parts).with_columns(schema.columns)
+        ) if parts else None
 
     def _checked(self, outcome: Outcome) -> Outcome:
         if not outcome.ledger.size:
             raise nothing_left(outcome.reconciliation, self.series[0].table.name)
         return outcome
 
-    def _remembered(self, ledger: Ledger, history: History, left_out: Path | None) -> Reading:
+    def _remembered(self, ledger: Ledger, history: ReadingHistory, left_out: Path | None) -> Reading:
         totals = history.totals
         if left_out:
             left_out.write_bytes(totals.left_out or b"")
@@ -239,7 +241,7 @@ def _is_about_matching(note: str) -> bool:
     return isinstance(note, Message) and (note.code == "returns_matched" or note.values.get("reason") == NO_SALE)
 
 
-def _as_decided(mapping: ReadOptions, history: History) -> ReadOptions:
+def _as_decided(mapping: ReadOptions, history: ReadingHistory) -> ReadOptions:
     """A file's own mapping, with what all the earlier lines showed its columns to mean."""
     opening, decided = history.inputs.schema.mapping, history.totals.mapping
     changes: dict[str, Any] = {"discount_as": decided.discount_as, "cost_per": decided.cost_per}

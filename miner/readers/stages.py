@@ -24,7 +24,7 @@ from miner.readers.baskets.returns import settle_returns
 from miner.readers.mapping.vocabulary import named
 from miner.readers.reading import Progress, Reconciliation
 from miner.readers.tables.database import Spilled, restored
-from miner.readers.values.labels import Tally, catalog_of, count_names, folded, item_spellings
+from miner.readers.values.labels import LabelCounts, catalog_of, count_names, folded, item_spellings
 
 
 class SpilledMeasure(NamedTuple):
@@ -46,7 +46,7 @@ class Outcome:
     measures: dict[str, SpilledMeasure]
     ledger: Ledger
     firsts: Int64s
-    tally: Tally
+    tally: LabelCounts
     reconciliation: Reconciliation
 
     def write_left_out(self, path: Path) -> None:
@@ -90,7 +90,7 @@ class Stages:
         leave_out_cancelled(lines)
         settle_returns(lines, orders, self.items.codes, measures)
 
-        kept, tally = audit.kept, Tally()
+        kept, tally = audit.kept, LabelCounts()
         items = folded(Column(restored(self._spellings[0]), self._spellings[1]), kept, tally.items)
         if lines.mapping.name:
             tally.names = count_names(lines, items, kept)
@@ -114,7 +114,7 @@ class Stages:
         self.measures.clear()
         return spilled
 
-    def _kept_column(self, name: str, tally: Tally) -> Column:
+    def _kept_column(self, name: str, tally: LabelCounts) -> Column:
         cells, kept = self.lines.column(name), self.lines.audit.kept
         codes = cells.without(~kept).codes
         if not named("category", [name]) and self.orders.size:

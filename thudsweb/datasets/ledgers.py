@@ -43,16 +43,9 @@ def _select(folder: Path, selection: bytes) -> "BasketLog":
 
 def release(folder: Path) -> None:
     """Let go of any ledger in this folder."""
-    _close({each for each in _opened.copy() if each.is_relative_to(folder)})
-
-
-def _close(folders: set[Path]) -> None:
-    if folders:
-        _opened.difference_update(folders)
+    if any(each.is_relative_to(folder) for each in _opened.copy()):
         _select.cache_clear()
         load.cache_clear()
-        # A finished run's state is a cycle, which an idle process might never collect.
-        gc.collect()
 
 
 @cache
@@ -64,4 +57,8 @@ def _watch() -> None:
     """Any process may delete a ledger, and tells no other. Its index goes even where its mapped files cannot."""
     while True:
         time.sleep(WATCH_SECONDS)
-        _close({folder for folder in _opened.copy() if not (folder / "ledger.json").exists()})
+        if deleted := {folder for folder in _opened.copy() if not (folder / "ledger.json").exists()}:
+            release(min(deleted))
+            _opened.difference_update(deleted)
+            # A finished run's state is a cycle, which an idle process might never collect.
+            gc.collect()

@@ -3,10 +3,12 @@
 import csv
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from miner.errors import InputError
 from miner.readers import REPEATED, Reading, Source
 from miner.readers.reading import Progress
 from thudsweb.datasets import services, versions
@@ -77,10 +79,11 @@ def _draft(
     if REPEATED in fates and len(files) == 1 and reading.mapping.shape == "lines":
         repeats = _repeats(scratch / "ledger" / LEFT_OUT, files[0]) - _repeats(dataset.current.left_out, files[0])
         if _copy_without({int(row[1]) for row in repeats}, files[0].path, path := folder / "trimmed"):
-            trimmed = read(fewer := [files[0]._replace(path=path)], folder / "new")
-            # Without its repeats a file might be understood otherwise, and then it is stored whole.
-            if _but_repeats(trimmed[1]) == _but_repeats(reading):
-                files, (change, reading), scratch = fewer, trimmed, folder / "new"
+            # Without its repeats a file might be understood otherwise, or not at all, and then it is stored whole.
+            with suppress(InputError):
+                trimmed = read(fewer := [files[0]._replace(path=path)], folder / "new")
+                if _but_repeats(trimmed[1]) == _but_repeats(reading):
+                    files, (change, reading), scratch = fewer, trimmed, folder / "new"
     return files, versions.draft(dataset, change, reading, scratch)
 
 

@@ -16,7 +16,7 @@ from miner.readers.mapping.assignment import Doubts
 from miner.readers.options import ReadOptions
 from miner.readers.reading import FACTS, Entry, Reconciliation
 from miner.readers.series import Schema
-from miner.readers.values.labels import Tally
+from miner.readers.values.labels import LabelCounts
 
 
 class FileRecord(NamedTuple):
@@ -45,7 +45,7 @@ class Totals:
 
     mapping: ReadOptions
     reconciliation: Reconciliation
-    tally: Tally
+    tally: LabelCounts
     notes: list[str]
     scales: dict[str, int]
     rounded_to: int | None
@@ -69,7 +69,7 @@ class Inputs:
 
 
 @dataclass
-class History:
+class ReadingHistory:
     """`returns` has two rows: the hash of each return's customer and item, and its day."""
 
     inputs: Inputs
@@ -128,7 +128,7 @@ class History:
         totals |= {
             "mapping": ReadOptions.from_dict(totals["mapping"]),
             "reconciliation": Reconciliation(measure, lines, value, [Entry(*each) for each in entries]),
-            "tally": Tally(**totals["tally"]),
+            "tally": LabelCounts(**totals["tally"]),
             "notes": _revived(totals["notes"]),
             "firsts": np.array(opened(arrays["firsts"])),
             "left_out": text("left-out") if "left-out" in arrays else None,

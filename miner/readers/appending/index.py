@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from miner.data.baskets import Int64s
 from miner.data.catalog import fold
 from miner.data.spans import DAY
-from miner.readers.appending.history import History
-from miner.readers.appending.segments import Hashes, Rows, find, index_of, words_of
+from miner.readers.appending.history import ReadingHistory
+from miner.readers.appending.segments import Hashes, StoredLines, find, index_of, words_of
 from miner.readers.baskets.arrays import Integers, starts_of_runs
 from miner.readers.baskets.lines import Lines, mapped_columns
 from miner.readers.baskets.overlap import look_returned
@@ -23,7 +23,7 @@ ORDER, PAIR = 0, 1
 CONTEXT = 1_000
 
 
-class Index(NamedTuple):
+class LineIndex(NamedTuple):
     """For each line: `hashes` of its order and of its customer and item (0 with no customer), and its day."""
 
     hashes: Hashes
@@ -47,7 +47,7 @@ def pseudonym(given: ReadOptions, mapping: ReadOptions, salt: str) -> str:
     return f"if(regexp_full_match(text, {literal(kept)}, 'i'), text, '@' || left(sha256('{salt}' || {key}), 16))"
 
 
-def index_lines(lines: Lines, rows: Rows, times: Int64s | None, by_day: bool) -> Index:
+def index_lines(lines: Lines, rows: StoredLines, times: Int64s | None, by_day: bool) -> LineIndex:
     """Lines of one basket have one hash of their order. Others may share it, which only costs a little time."""
     mapping, size = lines.mapping, len(rows.files)
     days = np.zeros(size, np.int64) if times is None else _from_above(times // DAY, lines.column(mapping.time).blank)
@@ -71,7 +71,7 @@ def index_lines(lines: Lines, rows: Rows, times: Int64s | None, by_day: bool) ->
             labels = _hashes([fold(label).encode() for label in rows.words[name].decode().split("\n")])
             items = np.where(rows.codes[name] != 0, labels[rows.codes[name]], items)
         pairs = np.where(buyers != 0, _with(buyers, items) | 1, pairs)
-    return Index(np.array([orders, pairs]), days, look_returned(lines))
+    return LineIndex(np.array([orders, pairs]), days, look_returned(lines))
 
 
 def _hashes(words: list[bytes]) -> Hashes:
@@ -87,7 +87,7 @@ def _from_above(values: Integers, gaps: NDArray[np.bool_]) -> Integers:
     return values[np.maximum.accumulate(np.where(gaps, 0, np.arange(len(gaps))))] if gaps.any() else values
 
 
-def affected(history: History, new: Index) -> Int64s:
+def affected(history: ReadingHistory, new: LineIndex) -> Int64s:
     """The stored lines to read again with the new ones. They make whole orders."""
     segments, size = history.segments, history.size
     touched = find(segments, ORDER, np.unique(new.hashes[ORDER]))

@@ -34,7 +34,7 @@ def words_of(cells: Cells, expression: str = "text") -> bytes:
 
 
 @dataclass
-class Rows:
+class StoredLines:
     """Lines with the number of their file and their line in it. Line `n` says `words[name][codes[name][n]]`."""
 
     files: NDArray[Any]
@@ -48,7 +48,7 @@ class Rows:
         return cls(_narrow(files), _narrow(lines), codes, {name: words_of(column) for name, column in cells.items()})
 
     @classmethod
-    def join(cls, parts: Sequence["Rows"]) -> Self:
+    def join(cls, parts: Sequence["StoredLines"]) -> Self:
         """One after another, with only the words that they use. A column that a part lacks is blank there."""
         codes, words = {}, {}
         for name in dict.fromkeys(name for part in parts for name in part.codes):
@@ -96,7 +96,7 @@ class Segment:
     arrays: dict[str, Stored]
 
     @classmethod
-    def of(cls, rows: Rows, index: Hashes) -> Self:
+    def of(cls, rows: StoredLines, index: Hashes) -> Self:
         arrays = [rows.files, rows.lines, *rows.codes.values()]
         table = np.empty(len(rows.files), [(f"f{place}", array.dtype) for place, array in enumerate(arrays)])
         for place, array in enumerate(arrays):
@@ -108,11 +108,11 @@ class Segment:
     def index(self) -> Hashes:
         return opened(self.arrays["index"])
 
-    def rows(self, chosen: Int64s | slice = slice(None)) -> Rows:
+    def rows(self, chosen: Int64s | slice = slice(None)) -> StoredLines:
         table = opened(self.arrays["cells"])[chosen]
         files, lines, *codes = (np.array(table[field]) for field in table.dtype.names or ())
         words = opened(self.arrays["words"]).tobytes().split(_COLUMN)
-        return Rows(
+        return StoredLines(
             files, lines, dict(zip(self.columns, codes, strict=True)), dict(zip(self.columns, words, strict=True))
         )
 
@@ -126,7 +126,7 @@ def compacted(segments: list[Segment]) -> list[Segment]:
         return segments
     last = segments[-count:]
     index = np.concatenate([segment.index for segment in last], axis=1)
-    return [*segments[:-count], Segment.of(Rows.join([segment.rows() for segment in last]), index)]
+    return [*segments[:-count], Segment.of(StoredLines.join([segment.rows() for segment in last]), index)]
 
 
 def find(segments: list[Segment], row: int, wanted: Hashes) -> Int64s:
@@ -154,5 +154,5 @@ def index_of(segments: list[Segment], lines: Int64s) -> Hashes:
     return np.concatenate([np.zeros((2, 0), np.uint32), *found], axis=1)
 
 
-def rows_of(segments: list[Segment], lines: Int64s) -> list[Rows]:
+def rows_of(segments: list[Segment], lines: Int64s) -> list[StoredLines]:
     return [segment.rows(piece) for segment, piece in _split(segments, lines)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from miner.readers.appending.history import TableRecord
-from miner.readers.appending.segments import Rows
+from miner.readers.appending.segments import StoredLines
 from miner.readers.errors import EarlierFilesNeeded
 from miner.readers.formats.text import Part
 from miner.readers.mapping.vocabulary import plain
@@ -90,7 +90,7 @@ class Remembering:
                 return True
         return False
 
-    def refilled(self, rows: Rows, schema: Schema) -> Rows:
+    def refilled(self, rows: StoredLines, schema: Schema) -> StoredLines:
         """The stored lines, with their orders' latest rows, and with whatever else they lacked."""
         lookups = self.series.lookups
         for name, lookup in lookups.by_column.items():
@@ -101,8 +101,8 @@ class Remembering:
             keys = replace(rows, codes={lookup.key: rows.codes[lookup.key]}).cells(self.database)[lookup.key]
             cells = lookup.cells(self.database, name, keys)
             cells = rewritten(cells, self.pseudonym) if name == schema.mapping.customer else cells
-            both = Rows.join(
-                [replace(rows, codes={name: rows.codes[name]}), Rows.of({name: cells}, rows.files, rows.lines)]
+            both = StoredLines.join(
+                [replace(rows, codes={name: rows.codes[name]}), StoredLines.of({name: cells}, rows.files, rows.lines)]
             )
             old, new = np.split(both.codes[name], 2)
             codes = new if lookup.is_of_orders else np.where(old == 0, new, old)

@@ -11,20 +11,20 @@ import numpy as np
 from miner.data.amounts import amount
 from miner.messages import Message
 from miner.readers.appending.history import Totals
-from miner.readers.appending.segments import Rows
+from miner.readers.appending.segments import StoredLines
 from miner.readers.appending.splice import Mismatch
 from miner.readers.baskets.audit import KINDS
 from miner.readers.baskets.orders import APART
 from miner.readers.options import ReadOptions
 from miner.readers.reading import Entry, Reconciliation
 from miner.readers.stages import Outcome
-from miner.readers.values.labels import Tally
+from miner.readers.values.labels import LabelCounts
 
 _VALUE = re.compile(rb"(?m)^(?![^\d\n]*0[0.,]*[^\d\n]*$).")
 _ROW = b"\r\n"
 
 
-def valued(rows: Rows) -> list[str]:
+def valued(rows: StoredLines) -> list[str]:
     return [name for name, words in rows.words.items() if _VALUE.search(words)]
 
 
@@ -73,7 +73,7 @@ def updated(stored: Totals, before: Totals, after: Totals) -> Totals:
         reconciliation=_reconciliation(
             *(side.reconciliation for side in sides), scale=next(iter(stored.scales.values()))
         ),
-        tally=Tally(
+        tally=LabelCounts(
             _counts(*(side.tally.items for side in sides)), _counts(*(side.tally.names for side in sides)), columns
         ),
         notes=_notes(*(side.notes for side in sides)),

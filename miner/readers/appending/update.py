@@ -7,9 +7,9 @@ import numpy as np
 
 from miner.data.baskets import Int64s
 from miner.data.ledger import Column, Ledger
-from miner.readers.appending.history import History, Inputs, Totals
+from miner.readers.appending.history import Inputs, ReadingHistory, Totals
 from miner.readers.appending.index import affected, index_lines
-from miner.readers.appending.segments import Rows, Segment, compacted, rows_of
+from miner.readers.appending.segments import Segment, StoredLines, compacted, rows_of
 from miner.readers.appending.splice import Mismatch, Numbered, relabelled, splice
 from miner.readers.appending.totals import totals_of, updated, valued
 from miner.readers.baskets.arrays import combined, starts_of_runs
@@ -28,7 +28,7 @@ from miner.readers.values.times import read_times
 class _StoredTable(Table):
     """Stands for the files that some rows came from, as far as naming a row's file and line goes."""
 
-    def __init__(self, inputs: Inputs, series: Series, rows: Rows) -> None:
+    def __init__(self, inputs: Inputs, series: Series, rows: StoredLines) -> None:
         files = [File(Part(each.name, Path(), each.origin), series.table.layout) for each in inputs.files]
         super().__init__(files, series.table.limits)
         is_first = starts_of_runs(combined(rows.files, rows.lines))
@@ -49,7 +49,7 @@ class Rereader:
     progress: Progress
     with_left_out: bool
 
-    def lines(self, rows: Rows) -> Lines:
+    def lines(self, rows: StoredLines) -> Lines:
         given, schema, table = self.inputs.given, self.inputs.schema, _StoredTable(self.inputs, self.series, rows)
         cells = rows.with_columns(schema.columns).cells(self.series.exports.database)
         audit = Audit(table, table.records, len(rows.files), given.skip_unreadable)
@@ -60,14 +60,14 @@ class Rereader:
         digests = [each.digest for each in self.inputs.files]
         return Stages(lines, digests, self.progress).measure().group(self.inputs.titles, scales)
 
-    def history_of(self, outcome: Outcome, rows: Rows) -> History:
+    def history_of(self, outcome: Outcome, rows: StoredLines) -> ReadingHistory:
         """For a reading of all the lines."""
         totals = totals_of(outcome, valued(rows), self.with_left_out)
         times = None if outcome.line_times is None else restored(outcome.line_times)
         index = index_lines(outcome.lines, rows, times, totals.split[1] == "day")
-        return History(self.inputs, totals, [Segment.of(rows, index.hashes)], index.returns)
+        return ReadingHistory(self.inputs, totals, [Segment.of(rows, index.hashes)], index.returns)
 
-    def extend(self, ledger: Ledger, history: History, new: Rows) -> tuple[Ledger, History]:
+    def extend(self, ledger: Ledger, history: ReadingHistory, new: StoredLines) -> tuple[Ledger, ReadingHistory]:
         """Raises `Mismatch`, or an `InputError` that may not hold for them all, where all the lines must be read."""
         stored = history.totals
         if set(valued(new)) - set(stored.valued) or (self.with_left_out and stored.left_out is None):
@@ -77,10 +77,10 @@ class Rereader:
             times = read_times(name, lines.column(name), lines.audit.kept, lines.given.date_order, lines.audit.place)
         index = index_lines(lines, new, times and times.seconds, stored.split[1] == "day")
         numbers = affected(history, index)
-        old = Rows.join(rows_of(history.segments, numbers))
+        old = StoredLines.join(rows_of(history.segments, numbers))
         numbers = np.append(numbers, history.size + np.arange(len(new.files)))
         before, after = (
-            self.read(self._as_decided(rows, stored), stored.scales) for rows in (old, Rows.join([old, new]))
+            self.read(self._as_decided(rows, stored), stored.scales) for rows in (old, StoredLines.join([old, new]))
         )
 
         totals = updated(stored, *(totals_of(each, [], self.with_left_out) for each in (before, after)))
@@ -88,9 +88,9 @@ class Rereader:
         ledger, totals.firsts = splice(Numbered(ledger, stored.firsts), *sides)
         segments = compacted([*history.segments, Segment.of(new, index.hashes)])
         returns = np.concatenate([history.returns, index.returns], axis=1)
-        return self._labelled(ledger, totals), History(self.inputs, totals, segments, returns)
+        return self._labelled(ledger, totals), ReadingHistory(self.inputs, totals, segments, returns)
 
-    def _as_decided(self, rows: Rows, stored: Totals) -> Lines:
+    def _as_decided(self, rows: StoredLines, stored: Totals) -> Lines:
         """A few lines are not asked again what all of them have settled. A second currency must still be noticed."""
         lines, decided = self.lines(rows), stored.mapping
         lines.given = replace(

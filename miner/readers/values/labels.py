@@ -15,7 +15,7 @@ NO_VALUE = "(none)"
 
 
 @dataclass
-class Tally:
+class LabelCounts:
     """How many kept lines have each spelling, in order of appearance. A key of `names` is an item, a tab and a name."""
 
     items: dict[str, int] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Appending equals reading all the files together."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -9,9 +10,9 @@ import pytest
 from miner.data.ledger import Ledger
 from miner.readers import EarlierFilesNeeded, Question, ReadOptions, Source, pipeline, preview, read
 from miner.readers.appending import index
-from miner.readers.appending.history import History
+from miner.readers.appending.history import ReadingHistory
 from miner.readers.appending.update import Rereader
-from tests.miner.readers import monthly
+from tests.miner.readers import monthly, vendor_exports
 from tests.miner.readers.plain import baskets, fates, noted
 
 
@@ -89,6 +90,32 @@ def test_appending_with_lookup_tables_equals_reading_together(write, tmp_path, p
     ]
     append_each(deliveries, tmp_path)
     assert partly
+
+
+@pytest.mark.parametrize(
+    "vendor", ["shopify", "square", "square_api", "webtoffee_columns", "amazon", "etsy", "toast", "lightspeed"]
+)
+def test_a_vendors_exports_are_appended_as_they_are_read_together(write, tmp_path, partly, vendor):
+    orders, export = vendor_exports.make_orders(1), getattr(vendor_exports, vendor)
+    amended = replace(orders[38], lines=orders[38].lines + orders[0].lines[:1])
+    sent = [orders[:40], [*orders[35:38], amended, *orders[39:48]], orders[48:]]
+    append_each([[write(export(each), f"{n}.txt")] for n, each in enumerate(sent)], tmp_path)
+    assert partly
+
+
+def test_summer_time_and_numbers_that_each_store_counts_by_itself(write, tmp_path, partly):
+    def export(days):
+        rows = (
+            f"{(day - 25) * 3 + n},{store},2025-03-{day}T{9 + n}:{minute}:00+0{1 + (day > 29)}:00,{item},{n + 1}.50\n"
+            for day in days
+            for n in range(3)
+            for store, minute, items in (("North", 10 + day, "ab"), ("South", 20 + day, "cd"))
+            for item in items
+        )
+        return [write("order,store,date,item,price\n" + "".join(rows), f"{days[0]}.csv")]
+
+    appended, _ = append_each([export([26, 27, 28]), export([28, 29]), export([30]), export([31, 25])], tmp_path)
+    assert (appended.ledger.size, len(partly)) == (42, 3)
 
 
 HEADER = "Order No,Date,Product,Qty,Unit Price\n"
@@ -215,6 +242,6 @@ def test_many_appends_leave_few_segments_in_one_folder(write, tmp_path, partly):
             write(HEADER + f"{day},2025-01-{day:02},Tea,1,2\n{day},2025-01-{day:02},Mug,1,3\n"), onto=ledger
         ).ledger.save(tmp_path / "stored")
         ledger = Ledger.load(tmp_path / "stored")
-    segments = History.of(ledger.history).segments
+    segments = ReadingHistory.of(ledger.history).segments
     assert (ledger.size, len(partly)) == (12, 11)
     assert len(list((tmp_path / "stored").rglob("*-cells.npy"))) == len(segments) <= 3
