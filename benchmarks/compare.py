@@ -13,13 +13,13 @@ import miner
 from benchmarks import comparison_trials as trials
 from benchmarks.library import best_seconds
 from miner import readers
-from miner.analysis.comparison.two_sides import confirmed_changes, warm_up
+from miner.analysis.comparison.two_sides import confirmed_changes
 from miner.data.ledger import BasketLog, Ledger
+from miner.mining.driver import warm_up
 from miner.query import Query
 from miner.simulate import Shop
 
 _MOST_BASKETS, _STORES = 10_000, 20
-_SPMF = readers.ReadOptions(shape="spmf")
 
 
 def accuracy(name: str, ledger: Ledger, count: int) -> str:
@@ -72,14 +72,14 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=100, help="0 for the timings alone")
     parser.add_argument("--no-timings", action="store_true")
     args = parser.parse_args()
-    warm_up()
+    warm_up("compare")
     if args.trials:
         print(f"Of {args.trials} trials:\n")
         print("| Shop | Halves differ | Random stores differ | Pair confirmed | And first | And alone |")
         print("|---" * 6 + "|")
         print(accuracy("simulated", Shop("steady").ledger(_MOST_BASKETS), args.trials), flush=True)
         for path in sorted(args.folder.glob("shops/*.txt.gz")) if args.folder else ():
-            print(accuracy(path.name.split(".")[0], readers.read([path], _SPMF).ledger, args.trials), flush=True)
+            print(accuracy(path.name.split(".")[0], readers.read([path]).ledger, args.trials), flush=True)
         print("", *simulated(args.trials), sep="\n", flush=True)
     for line in () if args.no_timings else timings(args.folder):
         print(line, flush=True)

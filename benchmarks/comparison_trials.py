@@ -7,7 +7,8 @@ import numpy as np
 
 from miner.analysis.comparison.question import Question
 from miner.analysis.comparison.results import Comparison, Promotion
-from miner.data.baskets import Baskets, Int64s, offsets
+from miner.analysis.comparison.samples import lines_of
+from miner.data.baskets import Baskets, Int64s
 from miner.data.ledger import BasketLog, Column, Ledger, Measure
 from miner.data.spans import moment
 from miner.query import Query
@@ -32,9 +33,7 @@ def ledger_of(log: BasketLog) -> Ledger:
 
 
 def picked(baskets: Baskets, which: Int64s) -> Baskets:
-    sizes = np.diff(baskets.starts)[which]
-    starts = offsets(sizes)
-    lines = np.repeat(baskets.starts[which] - starts[:-1], sizes) + np.arange(starts[-1])
+    lines, starts = lines_of(baskets.starts, which)
     return Baskets(starts, baskets.items[lines], baskets.values[lines])
 
 

@@ -23,6 +23,7 @@ api.add_router("/streams", "thudsweb.runs.stream_api.router")
 api.add_router("/sources", "thudsweb.sources.api.router")
 api.add_router("/runs", "thudsweb.runs.api.router")
 api.add_router("/runs", "thudsweb.explore.api.router")
+api.add_router("", "thudsweb.compare.api.router")
 
 
 @api.exception_handler(MinerError)

@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
     question = Question.parse(args.a, args.b, args.by, args.promoted)
     ledger = reading.read(args).ledger
     with ctrl_c_ends_at_once():
-        querying.prepare("excess")
+        querying.prepare("compare")
         answer = question.answer(ledger, query)
     if args.format == "table":
         write_lines(list(files.text_lines(answer)))

@@ -15,12 +15,13 @@ from pathlib import Path
 from miner.engines import engine_module
 from miner.kernels.cache import ROOT, cache_folder
 
-_STATISTICS = "statistics"
+COMPARE, _STATISTICS = "compare", "statistics"
+_MODULES = {COMPARE: "miner.analysis.comparison.two_sides", _STATISTICS: "miner.analysis.statistics"}
 _SEARCHING, _STORING = "searching", "storing"
 
 
 def is_compiled(kernels: str) -> bool:
-    """Whether the cache has an engine, or "excess", for this source and this processor."""
+    """Whether the cache has an engine, "excess" or "compare" for this source and this processor."""
     return all(_marker(kernels, job).exists() for jobs in _plan(kernels) for job in jobs)
 
 
@@ -38,12 +39,14 @@ def compile_kernels(kernels: str) -> None:
 
 def _plan(kernels: str) -> tuple[tuple[str, ...], ...]:
     """The jobs of each of two processes, which take about as long."""
+    if kernels == COMPARE:
+        return ((COMPARE,),)
     return ((_SEARCHING,), (_STATISTICS, _STORING)) if kernels == "closure" else ((kernels,), (_STATISTICS,))
 
 
 @cache
 def _marker(kernels: str, job: str) -> Path:
-    module = "miner.analysis.statistics" if job == _STATISTICS else engine_module(kernels)
+    module = _MODULES.get(job) or engine_module(kernels)
     return cache_folder(module) / f"{job}-{_target()}.compiled"
 
 

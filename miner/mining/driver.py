@@ -14,7 +14,7 @@ from miner.engines import engine_for, kernels_for
 from miner.errors import OverBudget
 from miner.kernels.spec import Itemsets
 from miner.mining.budget import Budget
-from miner.mining.compiler import compile_kernels
+from miner.mining.compiler import COMPARE, compile_kernels
 from miner.mining.constraints import Constraints, check_losses
 from miner.mining.threads import ThreadPool
 from miner.query import MAX_ROWS, Query
@@ -29,7 +29,7 @@ _warming = threading.RLock()
 
 
 def warm_up(kernels: str) -> None:
-    """Compile or load the kernels of an engine, or of "excess", once a process, so that no window is charged for it."""
+    """Compile or load the kernels of an engine, "excess" or "compare" once a process, so no window pays for it."""
     if kernels not in _warm:
         compile_kernels(kernels)
     exercise(kernels)
@@ -44,6 +44,11 @@ def exercise(kernels: str) -> None:
             return
         _warm.add(kernels)
         try:
+            if kernels == COMPARE:
+                from miner.analysis.comparison.two_sides import prime
+
+                prime()
+                return
             query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, max_seconds=86_400)
             query = query.changed({"rank" if kernels == "excess" else "engine": kernels})
             driver = Driver(query, Catalog("abcde"), 0)

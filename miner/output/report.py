@@ -85,10 +85,12 @@ def contents(
     yield f"<section><h2>{title}: {_heading(lead)}</h2>{_table(lead, measure, query)}{legend}</section>"
     if windows > 1:
         sampled = _sampled(len(charted), windows)
-        yield _chart("Rank of the leading bundles", sampled, figures.evolution(charted, "rank", score), "tall")
-        yield _chart("What the leading bundles earn", sampled, figures.evolution(charted, "utility", score), "tall")
-        yield _chart("Needed to enter", sampled, figures.thresholds(charted, score))
-        yield _chart("The engine's work", sampled, figures.tree_size(charted))
+        yield chart_section("Rank of the leading bundles", sampled, figures.evolution(charted, "rank", score), "tall")
+        yield chart_section(
+            "What the leading bundles earn", sampled, figures.evolution(charted, "utility", score), "tall"
+        )
+        yield chart_section("Needed to enter", sampled, figures.thresholds(charted, score))
+        yield chart_section("The engine's work", sampled, figures.tree_size(charted))
         yield f"<section><h2>Other windows</h2><p>{_sampled(len(tabled) - 1, windows - 1)}</p>"
         for window in reversed(others):
             yield f"<details><summary>{_heading(window)}</summary>{_table(window, measure, query)}</details>"
@@ -124,7 +126,7 @@ def _sampled(shown: int, windows: int) -> str:
     return f"{shown:,} of {windows:,} windows, evenly spaced. The CSV and JSON Lines exports have them all."
 
 
-def _chart(title: str, remark: str, chart: figures.Figure, shape: str = "") -> str:
+def chart_section(title: str, remark: str, chart: figures.Figure, shape: str = "") -> str:
     # Without a "<", no label can end the script element.
     data = to_json(chart).decode().replace("<", "\\u003c")
     return (

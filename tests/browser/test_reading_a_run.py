@@ -79,6 +79,7 @@ def test_a_held_view_and_its_zoom_stay_while_the_run_goes_on(server, page, open_
 def test_names_are_shown_as_typed_in_limits_table_feed_notifications_and_charts(server, page, open_run):
     run = open_run("?top=3&notify=1", pace=3600, with_items=["<b>x</b>"], without_items=AWKWARD[1:])
     wait_for_charts(page)
+    page.get_by_text("Entered and left the top").click()
     server.post(f"/api/runs/{run}/pace", pace=0)
     expect(page.locator("#toasts")).to_contain_text(re.compile(r"<b>x</b> \+ Product . .*entered the top 3"))
     expect(page.locator("#feed")).to_contain_text("<b>x</b> + Product")

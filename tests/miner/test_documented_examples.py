@@ -11,7 +11,7 @@ from miner.cli import main
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 PYTHON = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^ *thuds ((?:mine|inspect|offers) orders\.csv[^|>#\\\n]*)$", re.MULTILINE)
+COMMAND = re.compile(r"^ *thuds ((?:mine|inspect|offers|compare) orders\.csv[^|>#\\\n]*)$", re.MULTILINE)
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,6 @@ urlpatterns = [
     path("runs/<uuid:run_id>/offers.csv", item_views.offers_csv, name="offers-csv"),
     path("runs/<uuid:run_id>/exclude", rerun_views.exclude, name="exclude"),
     path("runs/<uuid:run_id>/remedy", rerun_views.remedy, name="remedy"),
-    path("runs/<uuid:run_id>/compare", views.compare, name="compare"),
     path("runs/<uuid:run_id>/engines", views.engines, name="engines"),
     path("runs/<uuid:run_id>/engines/start", views.start_engines, name="start-engines"),
     path("runs/<uuid:run_id>/engines/clear", views.clear_engines, name="clear-engines"),

@@ -6,21 +6,18 @@ from uuid import UUID
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
-from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST, require_safe
 
 from miner.errors import MinerError
-from thudsweb.explore import engine_comparison, evidence, exports, pictures, sides, stored
+from thudsweb.explore import engine_comparison, evidence, exports, pictures, stored
 from thudsweb.explore.bundles import PAGE_ORDERS, BundleInRun
 from thudsweb.explore.pages import number, page, panel, run_page, run_panel
 from thudsweb.runs.lookup import owned_run, visible_run
 from thudsweb.runs.models import Run
 
-PAGE_ROWS = 100
-_OTHER_RUNS = 50
 _ORDER_COLUMNS = 4
 
 
@@ -56,44 +53,6 @@ def _bundle(request: HttpRequest, run: Run) -> BundleInRun:
     window, rank, ranked_in = (number(request, name) for name in ("window", "rank", "ranked_in"))
     window = stored.last_full(run).index if window is None else window
     return BundleInRun(run, request.GET.getlist("item"), window, rank, ranked_in)
-
-
-@run_page
-def compare(request: HttpRequest, run: Run) -> HttpResponse:
-    other, a, b = _other_run(request, run), number(request, "a"), number(request, "b")
-    if other != run:
-        left = sides.Side.of(run, a)
-        right = sides.Side.of(other, sides.counterpart(left, other) if b is None else b)
-    else:
-        right = sides.Side.of(run, b)
-        left = sides.Side.of(run, max(right.window["window"] - 1, run.first_window) if a is None else a)
-    shared = sides.match(left, right)
-    paged = Paginator(range(max(len(left.rows), len(right.rows))), PAGE_ROWS).get_page(request.GET.get("page"))
-    shown = slice((paged.number - 1) * PAGE_ROWS, paged.number * PAGE_ROWS)
-    others = Run.objects.filter(owner=request.user.pk, next_window__gt=0).exclude(pk__in=[run.pk, other.pk])
-    others = others.select_related("dataset").order_by(
-        Case(When(dataset=run.dataset_id, then=0), default=1), "-created"
-    )
-    return page(
-        request,
-        "compare",
-        run,
-        left=left,
-        right=right,
-        columns=[(left, left.rows[shown]), (right, right.rows[shown])],
-        shared=shared,
-        page=paged,
-        others=[other] * (other != run) + list(others[:_OTHER_RUNS]),
-    )
-
-
-def _other_run(request: HttpRequest, run: Run) -> Run:
-    """A share link opens its own run only, so the second run must be the visitor's."""
-    try:
-        other = UUID(request.GET.get("other") or str(run.pk))
-    except ValueError:
-        raise Http404("There is no such run.") from None
-    return run if other == run.pk else owned_run(request, other)
 
 
 @run_page

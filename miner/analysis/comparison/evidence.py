@@ -87,7 +87,8 @@ class Groups:
         seen = np.divide(values, worth, out=shares.copy(), where=worth != 0)
         value_shares = np.where(log_p < 0, shares, np.clip(seen, np.minimum(plain, sized), np.maximum(plain, sized)))
         expected = _from_the_rest(baskets, totals, shares)
-        change = values - _from_the_rest(values, worth, value_shares)
+        # Among many groups, the small ones' rate would give a large one far more than the bundle earns in all.
+        change = values - (_from_the_rest(values, worth, value_shares) if len(plain) == 2 else worth * value_shares)
         # More baskets of a bundle that makes a loss are less money.
         agrees = change * (baskets - expected) * worth > 0
         confirmed = (log_p < self.log_level(bundles)[:, None]) & agrees

@@ -75,8 +75,9 @@ def moved_items(groups: Groups, catalog: Catalog, query: Query) -> Movers:
 
 
 def _allowed(groups: Groups, catalog: Catalog, query: Query) -> Flags:
-    """Fees such as postage are in no row, unless the query asks for them."""
-    labels = (*query.without_items, *not_products(catalog, Query(with_items=query.with_items)))
+    """Fees such as postage are in no row, unless the query asks for them or two settings are compared."""
+    fees = () if groups.paired else not_products(catalog, Query(with_items=query.with_items))
+    labels = (*query.without_items, *fees)
     excluded = [item for label in labels for item in catalog.match(label)]
     return ~np.isin(groups.affinity.catalog_items, excluded)
 

@@ -61,7 +61,7 @@ class Question:
 
     def sides(self, ledger: Ledger) -> tuple[Side, Side, list[str]]:
         """Both sides with defaults and presets worked out, and notes on what that changed."""
-        a, b = self.a, self.b
+        a, b = (side.spelled(name, ledger) for name, side in (("a", self.a), ("b", self.b)))
         if b == Side():
             if a.preset is None and a != Side():
                 raise QueryError("b", "is needed with side A")
@@ -104,7 +104,7 @@ class Question:
             if start <= data.first:
                 raise QueryError("b", f"needs days before it to compare with, and the data runs from {data.label}")
             a = Side(Days(max(start - timedelta(weeks=weeks), data.first), start - timedelta(1)))
-            b, notes = self.b, _beyond_the_data(self.b, ledger)
+            b, notes = self.b.spelled("b", ledger), _beyond_the_data(self.b, ledger)
         else:
             a, b, notes = self.sides(ledger)
         if not a.days or not b.days or (a.days.first <= b.days.last and b.days.first <= a.days.last):

@@ -11,7 +11,7 @@ from miner.analysis.comparison.results import SideSummary
 from miner.data.amounts import amount
 from miner.data.baskets import Baskets, Int64s, offsets
 from miner.data.catalog import Catalog
-from miner.data.ledger import BasketLog
+from miner.data.ledger import BasketLog, Column, Ledger, Measure
 from miner.errors import QueryError
 
 
@@ -51,6 +51,26 @@ class Sample:
     def _with(self, baskets: Baskets, kept: slice | NDArray[np.bool_]) -> Self:
         times, places = (None if each is None else each[kept] for each in (self.log.times, self.places))
         return replace(self, log=BasketLog(baskets, self.log.catalog, self.log.scale, times), places=places)
+
+
+def lines_of(starts: Int64s, baskets: Int64s) -> tuple[Int64s, Int64s]:
+    """These baskets' lines, in their order, and where each basket starts among them."""
+    sizes = np.diff(starts)[baskets]
+    own = offsets(sizes)
+    return np.repeat(starts[baskets] - own[:-1], sizes) + np.arange(own[-1]), own
+
+
+def rearranged(ledger: Ledger, sources: Int64s, lines: Int64s, starts: Int64s) -> Ledger:
+    """New baskets of these `lines`, each with the time and the order number of its basket in `sources`."""
+    return replace(
+        ledger,
+        starts=starts,
+        items=ledger.items[lines],
+        measures={name: Measure(values[lines], scale) for name, (values, scale) in ledger.measures.items()},
+        columns={name: Column(codes[lines], labels) for name, (codes, labels) in ledger.columns.items()},
+        times=None if ledger.times is None else ledger.times[sources],
+        orders=(sources + 1).astype("S10") if ledger.orders is None else ledger.orders[sources],
+    )
 
 
 def pooled(a: BasketLog, b: BasketLog) -> BasketLog:

@@ -89,6 +89,19 @@ class Side:
         parts += ["baskets {:,} to {:,}".format(*self.span)] if self.span else []
         return ", ".join(parts) or "all baskets"
 
+    def spelled(self, name: str, ledger: Ledger) -> Self:
+        """With columns and values as the data writes them."""
+
+        def known(conditions: Conditions) -> Conditions:
+            found: dict[str, tuple[str, ...]] = {}
+            for text, values in conditions.items():
+                title, (_, labels) = column_named(ledger, name, text)
+                met = np.flatnonzero(_among(name, title, labels, values))
+                found[title] = (*found.get(title, ()), *(labels[code] for code in met))
+            return found
+
+        return replace(self, where=known(self.where), where_not=known(self.where_not))
+
     def precedes(self, other: "Side") -> bool:
         """Whether the two differ only in time, and this one is the earlier."""
         if (self.where, self.where_not) != (other.where, other.where_not):

@@ -1,17 +1,16 @@
 """One table of bundles by segment: the values of a kept column, the weekdays or the parts of the day."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from miner.analysis.comparison.evidence import Groups
 from miner.analysis.comparison.movers import moved_bundles
 from miner.analysis.comparison.results import SegmentSales, SideSummary, Split, SplitRow
+from miner.analysis.comparison.samples import rearranged
 from miner.analysis.comparison.sides import Side, column_named
 from miner.analysis.comparison.two_sides import check_rows, described, in_money
 from miner.data.amounts import amount, amounts
 from miner.data.baskets import Int32s
-from miner.data.ledger import Column, Ledger, Measure
+from miner.data.ledger import Ledger
 from miner.errors import QueryError
 from miner.query import Query
 
@@ -69,12 +68,4 @@ def _one_value_a_basket(ledger: Ledger, codes: Int32s) -> tuple[Ledger, Int32s]:
     order = np.argsort(keys, kind="stable")
     parts, starts = np.unique(keys[order], return_index=True)
     owners = parts >> 32
-    return replace(
-        ledger,
-        starts=np.append(starts, len(keys)),
-        items=ledger.items[order],
-        measures={name: Measure(values[order], scale) for name, (values, scale) in ledger.measures.items()},
-        columns={name: Column(values[order], labels) for name, (values, labels) in ledger.columns.items()},
-        times=None if ledger.times is None else ledger.times[owners],
-        orders=(owners + 1).astype("S10") if ledger.orders is None else ledger.orders[owners],
-    ), parts.astype(np.int32)
+    return rearranged(ledger, owners, order, np.append(starts, len(keys))), parts.astype(np.int32)

@@ -93,8 +93,8 @@ def compare_samples(a: Sample, b: Sample, query: Query, measure: str, over_time:
     )
 
 
-def warm_up() -> None:
-    """Compile or load the kernels."""
+def prime() -> None:
+    """Call each kernel."""
     pairs = Baskets(np.arange(0, 81, 2), np.tile(np.arange(2, dtype=np.int32), 40), np.ones(80, np.int64))
     catalog = Catalog("abcd")
     confirmed_changes(BasketLog(pairs, catalog), BasketLog(pairs._replace(items=pairs.items + 2), catalog), Query())

@@ -60,7 +60,11 @@ def _bars(answer: Comparison | Split) -> list[Bar]:
         leaders = [max(row.segments, key=lambda each: (each.confirmed, abs(each.change))) for row in answer.rows]
         pairs = zip(answer.rows, leaders, strict=True)
         return [Bar(f"{each.segment}: {listed(row.names)}", each.change, each.confirmed) for row, each in pairs]
-    rows = sorted([*answer.rows, *getattr(answer, "others", ())], key=lambda row: not row.confirmed)
+    rows = answer.rows
+    if isinstance(answer, Promotion):
+        own = answer.promoted or [answer.overall]
+        rest = [row for row in (*rows, *answer.others, *answer.items) if row.items != answer.overall.items]
+        rows = own[: _MOST_BARS // 2] + sorted(rest, key=lambda row: not row.confirmed)
     return [
         Bar(listed(row.names), row.uplift.value, row.confirmed, row.uplift.high - row.uplift.value)
         if row.uplift

@@ -47,7 +47,7 @@ def html_report(answer: Comparison | Split, source: str, limits: Sequence[str] =
     parts += [f'<p class="warning">{escape(note)}</p>' for note in answer.notes]
     parts.append(f"<section><h2>{escape(tables.headline(answer))}</h2>{sides}</section>")
     if chart := movers_chart(answer):
-        parts.append(report._chart("The movers", "Grey bars could be chance.", chart, "fitted"))
+        parts.append(report.chart_section("The movers", "Grey bars could be chance.", chart, "fitted"))
     parts += map(_html_section, tables.sections(answer))
     return "".join(
         [*parts, f"<p>{tables.LEGEND} Made with thudsweb.</p>", report.scripts() if chart else "", "</body></html>\n"]

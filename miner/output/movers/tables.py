@@ -47,8 +47,10 @@ class Section(NamedTuple):
 def title(answer: Comparison | Split) -> str:
     if isinstance(answer, Split):
         return f"By {answer.by}: {answer.baskets.label}"
+    if isinstance(answer, Promotion):
+        return f"Promotion: {answer.b.label}"
     text = f"{answer.b.label} against {answer.a.label}"
-    return f"Promotion: {text}" if isinstance(answer, Promotion) else text[:1].upper() + text[1:]
+    return text[:1].upper() + text[1:]
 
 
 def sides(answer: Comparison | Split) -> list[tuple[str, SideSummary]]:
@@ -151,6 +153,13 @@ def times(baskets: int, expected: float) -> str:
     return f"{baskets / expected:,.1f}×" if baskets >= 2 * expected else f"{baskets / expected - 1:+.0%}"
 
 
+def _how_often(row: Mover) -> str:
+    text = times(row.b.baskets, row.expected_baskets)
+    if text.endswith("%"):
+        return f"{text[1:]} {'more' if row.rose else 'less'} often"
+    return text and f"{text} as often"
+
+
 def _verdict(row: Mover, answer: Comparison) -> Cell:
     words = ("Fell", "Rose") if answer.over_time else ("Commoner in A", "Commoner in B")
     text = words[row.rose] if row.confirmed else "" if answer.paired else "Could be chance"
@@ -159,8 +168,7 @@ def _verdict(row: Mover, answer: Comparison) -> Cell:
 
 def _two_sides_sections(answer: Comparison) -> list[Section]:
     def line(row: Mover) -> Line:
-        often = times(row.b.baskets, row.expected_baskets)
-        change = Cell(signed(row.change), often and f"{often} baskets", _tone(row.confirmed, row.change))
+        change = Cell(signed(row.change), _how_often(row), _tone(row.confirmed, row.change))
         return Line(row.items, row.names, [_sales(row.a), _sales(row.b), change], _verdict(row, answer))
 
     headings = ["A", "B", "Change", "What happened"]
@@ -200,10 +208,11 @@ def _promotion_sections(answer: Promotion) -> list[Section]:
         else ". It cannot tell the promotion from the season."
     )
     picked = "These were picked for having moved: a verdict allows for that, and a range does not. Do not add them up."
+    found = [row for row in answer.rows if row.items != answer.overall.items]
     others = sorted([*answer.others, *answer.items], key=lambda row: -abs(row.change))
     return [
         Section("promoted", "The promoted items", remark, headings, list(map(own, [answer.overall, *answer.promoted]))),
-        Section("bundles", "Their bundles", picked, headings, list(map(line, answer.rows))),
+        Section("bundles", "Their bundles", picked, headings, list(map(line, found))),
         Section("others", "What else rose or fell", "Only confirmed changes.", headings, list(map(line, others))),
     ]
 

@@ -1,6 +1,7 @@
-// What entered and left the top N: as a list up to the window on show, and as notifications while the run goes on.
+// The window's confirmed rises and falls, and under them what entered and left the top N. Both can notify.
 
-import { $, el, toast } from "../dom.js";
+import { $, el, toast, write } from "../dom.js";
+import { count } from "../format.js";
 import { get, link } from "../http.js";
 import { bundleLink } from "./rows.js";
 import { bind, isUnfinished, on, paced, state, view } from "./state.js";
@@ -11,6 +12,45 @@ const title = document.title;
 let listed = "";
 let notifiedUpTo = state.run.next_window - 1;
 let unseen = 0;
+let shownMovers = "";
+// The changes that the newest window had when it was last looked at. One that goes on is told only once.
+let told = null;
+
+const moversOf = (window) => get(link($("#movers").dataset.path, { window }));
+const moverKey = ({ items, rose }) => JSON.stringify([items, rose]);
+
+function mover({ items, names, rose, reason, a, b }, window) {
+  return el(
+    "li",
+    {},
+    el("span", { class: `badge ${rose ? "good" : "warn"}` }, rose ? "Rose" : "Fell"),
+    el("a", { href: bundleLink(window, null, items) }, names.join(" + "), el("small", {}, reason)),
+    el("small", {}, `${count(a.baskets)} → ${count(b.baskets)} baskets`),
+  );
+}
+
+const showMovers = paced(400, async () => {
+  if (!state.window || document.hidden) return;
+  const { window } = state.window;
+  const answer = await moversOf(window).catch(() => null);
+  const text = JSON.stringify([answer, window]);
+  if (text === shownMovers) return;
+  shownMovers = text;
+  const { before, changes = [] } = answer ?? {};
+  const lead = changes.length ? "Confirmed against" : "Nothing beyond chance since";
+  const without = answer ? "There is no earlier window clear of this one." : "The changes could not be loaded.";
+  write($("#movers-note"), before ? `${lead} ${before}.` : without);
+  $("#movers-more").href = link($("#movers-more").dataset.path, { window: before ? window : null });
+  $("#movers").replaceChildren(...changes.map((change) => mover(change, window)));
+});
+
+async function newMovers(newest) {
+  told ??= notifiedUpTo < 0 ? new Set() : new Set((await moversOf(notifiedUpTo)).changes.map(moverKey));
+  const { changes } = await moversOf(newest);
+  const fresh = changes.filter((change) => !told.has(moverKey(change)));
+  told = new Set(changes.map(moverKey));
+  return fresh.map(({ names, rose }) => [`${names.join(" + ")} ${rose ? "rose" : "fell"}.`, rose]);
+}
 
 function entry({ kind, label, rank, ranked_in: window }) {
   const hasEntered = kind === "entered";
@@ -37,16 +77,17 @@ export function showFeed(changes) {
 
 const notify = paced(1000, async () => {
   const { top } = view;
-  if (!view.notify) notifiedUpTo = state.run.next_window - 1;
+  if (!view.notify) [notifiedUpTo, told] = [state.run.next_window - 1, null];
   if (notifiedUpTo >= state.run.next_window - 1) return;
   const answer = await get(link(`${state.run.url}/changes`, { after: Math.max(notifiedUpTo, 0), top })).catch(() => null);
   if (!answer) return;
+  const changes = await newMovers(answer.newest).catch(() => []);
   notifiedUpTo = answer.newest;
-  const { changes } = answer;
-  for (const { label, kind } of changes.slice(0, MOST_AT_ONCE)) {
-    toast(`${label} ${kind} the top ${top}.`, kind === "entered" ? "good" : "warn");
+  for (const { label, kind } of $("#churn").open ? answer.changes : []) {
+    changes.push([`${label} ${kind} the top ${top}.`, kind === "entered"]);
   }
-  if (changes.length > MOST_AT_ONCE) toast(`There are more changes to the top ${top} in the feed.`);
+  for (const [text, isUp] of changes.slice(0, MOST_AT_ONCE)) toast(text, isUp ? "good" : "warn");
+  if (changes.length > MOST_AT_ONCE) toast("There are more changes in the feed.");
   if (document.hidden && changes.length) {
     unseen += changes.length;
     document.title = `(${unseen}) ${title}`;
@@ -60,8 +101,10 @@ export function startFeed() {
   on(["run"], offer);
   offer();
   on(["run"], notify);
+  on(["window"], showMovers);
   document.addEventListener("visibilitychange", () => {
     unseen = 0;
     document.title = title;
+    showMovers();
   });
 }

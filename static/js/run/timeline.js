@@ -67,7 +67,7 @@ function showWindow() {
 
   const index = window.window;
   $("#structure").href = link($("#structure").dataset.path, { window: index });
-  $("#compare").href = link($("#compare").dataset.path, { a: Math.max(index - 1, run.first_window), b: index });
+  $("#compare").href = link($("#compare").dataset.path, { window: view.window || null });
 }
 
 /** The other tab opens on the same window and the same search. */

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import orjson
 import pytest
@@ -7,7 +6,6 @@ from django.db.models import F
 
 import miner
 from miner.engines import ENGINES
-from tests import reference
 from tests.deployment import until
 from thudsweb.explore.engine_comparison import VARIANTS
 from thudsweb.runs import services
@@ -26,32 +24,6 @@ def compare(local_client, work_off):
 
 def scoreboard(client, run):
     return client.get(f"/api/runs/{run.pk}/engines").json()
-
-
-def test_two_windows_are_matched_by_bundle(local_client, mined, shop):
-    run = mined(k=8)
-    cut = reference.windows(list(shop.baskets().values()), 4, 2)
-    before, after = ([row[0] for row in reference.answer(cut[window], k=8)] for window in (2, 3))
-    page = local_client.get(f"/runs/{run.pk}/compare", {"a": 2, "b": 3}).context
-
-    assert 0 < page["shared"] == len(set(before) & set(after)) < 8
-    assert [row.get("rise") for row in page["right"].rows] == [
-        before.index(items) - place if items in before else None for place, items in enumerate(after)
-    ]
-
-
-def test_the_last_two_windows_are_the_default(local_client, mined):
-    page = local_client.get(f"/runs/{mined().pk}/compare").context
-    assert [page[side].window["window"] for side in ("left", "right")] == [7, 8]
-
-
-def test_two_runs_of_one_file_meet_at_the_same_window(local_client, mined, work_off):
-    run = mined()
-    other = services.start(run.owner, run.dataset, replace(run.query, measure="profit"))
-    work_off()
-    page = local_client.get(f"/runs/{run.pk}/compare", {"a": 4, "other": other.pk}).context
-    assert (page["right"].run, page["right"].window["window"]) == (other, 4)
-    assert not any("growth" in row for row in page["right"].rows)
 
 
 def test_every_variant_agrees_and_is_started_once(local_client, mined, compare):

@@ -57,7 +57,7 @@ def test_a_share_link_starts_nothing_and_opens_no_other_run(stranger, mined):
 def test_a_run_with_no_window_yet_says_so(local_client, mined, download):
     done = mined()
     run = services.start(done.owner, done.dataset, done.query)
-    for path in ("bundle?item=007", "compare", "structure"):
+    for path in ("bundle?item=007", "structure"):
         assert "has not mined a window yet" in local_client.get(f"/runs/{run.pk}/{path}").text
     assert b"No window has been mined" in b"".join(download(f"/runs/{run.pk}/export.html"))
     assert local_client.get(f"/api/runs/{run.pk}/engines").json()["live"]

@@ -9,7 +9,7 @@ from miner.query import Query
 log = logging.getLogger(__name__)
 
 # The demo is one click away, and an upload takes longer to need its own kernels than they take to compile.
-_FIRST_NEEDED = ("thuds", "excess", Query.engine)
+_FIRST_NEEDED = ("thuds", "excess", Query.engine, compiler.COMPARE)
 
 _loaded: set[str] = set()
 
