@@ -1,13 +1,14 @@
 """Reading order lines against a plain pandas.read_csv, and the public exports against their known values.
 
-python -m benchmarks.reading [EXPORTS_FOLDER] [--lines 10000000]
+python -m benchmarks.reading [EXPORTS_FOLDER] [--lines 10000000 50000000]
 
 With the folder, the lines timed are those of Online Retail, repeated under new order numbers to reach `--lines`.
 """
 
 import argparse
 import io
-import resource
+import os
+import subprocess
 import sys
 import time
 import zipfile
@@ -16,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from decimal import Decimal
 from multiprocessing import get_context
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -23,6 +25,11 @@ from miner.data.amounts import amount
 from miner.errors import InputError
 from miner.readers import ReadOptions, read
 
+PROGRAMS = {
+    "pandas.read_csv": "import sys, pandas; pandas.read_csv(sys.argv[1])",
+    "thuds inspect": "import sys, thudsweb.cli; sys.exit(thudsweb.cli.main(['inspect', sys.argv[1]]))",
+    "read, ready to append": "import sys, miner.readers; miner.readers.read(sys.argv[1])",
+}
 PROFIT = {"item": "Sub-Category", "value": "Profit"}
 PIZZA = {"lookups": ["pizza/orders.csv", "pizza/pizzas.csv"]}
 # File, options, kept lines, baskets, items, total, and the best pair with its utility and baskets.
@@ -63,6 +70,10 @@ def check_exports(folder: Path) -> Iterator[tuple[str, str, bool]]:
         yield "broken_unquoted.csv", str(error).partition(". ")[0], "line 2 has 23 fields" in str(error)
 
 
+def checked(folder: Path) -> list[tuple[str, str, bool]]:
+    return list(check_exports(folder))
+
+
 def order_lines(folder: Path | None) -> tuple[bytes, list[bytes]]:
     """A header, and lines that start with the order number."""
     if folder:
@@ -83,60 +94,48 @@ def write(path: Path, header: bytes, lines: list[bytes], count: int) -> None:
             file.write(prefix + prefix.join(lines[: count - start]))
 
 
-def group_with_duckdb(path: Path) -> None:
-    """The least that any reader on DuckDB must do: no guesses, checks, times, names or returns."""
-    import duckdb
-
-    duckdb.read_csv(str(path), all_varchar=True).aggregate("#1, #2, count(*)", "#1, #2").fetchnumpy()
-
-
-def measure(reader: str, path: Path) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak megabytes, in a new process, with the imports left out of the times."""
-    if reader == "pandas":
-        from pandas import read_csv as run
-    else:
-        import miner.readers.pipeline  # noqa: F401
-
-        run = read if reader == "thuds" else group_with_duckdb
-    wall, cpu = time.perf_counter(), time.process_time()
-    run(path)
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10)
+def measure(program: str, path: Path) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak megabytes of a whole process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-c", PROGRAMS[program], path], stdout=DEVNULL, stderr=DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{program} failed on {path.stat().st_size:,} bytes.")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
 
 
-def best_of(repeats: int, reader: str, path: Path) -> tuple[float, float, float]:
-    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
-        return min(pool.map(measure, [reader] * repeats, [path] * repeats))
+def write_copies(folder: Path | None, path: Path, count: int | None) -> int:
+    header, lines = order_lines(folder)
+    write(path, header, lines, count or len(lines))
+    return count or len(lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, help="the folder of public exports")
-    parser.add_argument("--lines", type=int, default=10_000_000, help="size of the large file; 0 for none")
+    parser.add_argument(
+        "--lines", type=int, nargs="*", default=[10_000_000, 50_000_000], help="sizes of the large files"
+    )
     arguments = parser.parse_args()
 
-    checks = list(check_exports(arguments.folder)) if arguments.folder else []
-    if checks:
-        print("| File | Lines, baskets, items, total, best pair | Right |\n|---|---|---|")
-        print(*(f"| {name} | {found} | {'yes' if right else 'NO'} |" for name, found, right in checks), "", sep="\n")
+    # A child starts with its parent's peak memory, so this process leaves the data to another.
+    with ProcessPoolExecutor(1, get_context("spawn")) as helper, TemporaryDirectory() as scratch:
+        checks = helper.submit(checked, arguments.folder).result() if arguments.folder else []
+        if checks:
+            print("| File | Lines, baskets, items, total, best pair | Right |\n|---|---|---|")
+            rows = (f"| {name} | {found} | {'yes' if right else 'NO'} |" for name, found, right in checks)
+            print(*rows, "", sep="\n")
 
-    header, lines = order_lines(arguments.folder)
-    print("| Lines | Reader | Seconds | CPU seconds | Peak MB | Times pandas, by the line |\n|---|---|---|---|---|---|")
-    with TemporaryDirectory() as scratch:
-        path, base = Path(scratch) / "lines.csv", None
-        for count, reader, repeats in [
-            *((len(lines), reader, 5) for reader in ("pandas", "bare DuckDB", "thuds")),
-            (arguments.lines, "thuds", 1),
-        ]:
-            if count:
-                write(path, header, lines, count)
-                wall, cpu, peak = best_of(repeats, reader, path)
-                base = base or wall / count
-                print(
-                    f"| {count:,} | {reader} | {wall:.2f} | {cpu:.2f} | {peak:,.0f} | {wall / count / base:.1f} |",
-                    flush=True,
-                )
+        print("| Lines | Program | Seconds | CPU seconds | Peak MB | Times pandas |\n|---|---|---|---|---|---|")
+        path, base = Path(scratch) / "lines.csv", 0.0
+        for size in (None, *arguments.lines):
+            count = helper.submit(write_copies, arguments.folder, path, size).result()
+            for program in list(PROGRAMS)[bool(size) :]:
+                wall, cpu, peak = min(measure(program, path) for _ in range(1 if size else 5))
+                base = base or wall
+                ratio = "" if size else f"{wall / base:.1f}"
+                print(f"| {count:,} | {program} | {wall:.2f} | {cpu:.2f} | {peak:,.0f} | {ratio} |", flush=True)
     sys.exit(not all(right for _, _, right in checks))
 
 

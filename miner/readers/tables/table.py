@@ -10,7 +10,7 @@ import numpy as np
 
 from miner.data.baskets import Int64s
 from miner.errors import InputError
-from miner.messages import Message
+from miner.readers.errors import refusal
 from miner.readers.formats.text import CsvError, Part, csv_reader
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.options import Limits
@@ -86,7 +86,8 @@ class Table:
         try:
             return use(self._query(names))
         except duckdb.InvalidInputException:
-            raise InputError(f"{self.name} has a quoted field that runs on past the limit for a line.") from None
+            text = "{file} has a quoted field that runs on past the limit for a line."
+            raise refusal("long_line", text, file=self.name) from None
 
     def _index(self, file_of_row: np.ndarray, checked: bool) -> None:
         self.starts = np.searchsorted(file_of_row, np.arange(len(self.files) + 1, dtype=file_of_row.dtype))
@@ -95,7 +96,8 @@ class Table:
                 # A field spans lines, or else a quote never closes, which DuckDB passes over in silence.
                 self._lines[number] = np.fromiter((line for line, _ in _records(file)), np.int64)
                 if len(self._lines[number]) != count:
-                    raise InputError(f"{file.part.name} has quotes that leave it unclear where its lines end.")
+                    text = "{file} has quotes that leave it unclear where its lines end."
+                    raise refusal("unclear_quotes", text, file=file.part.name)
 
     def _query(self, names: list[str] | None) -> str:
         runs = groupby(range(len(self.files)), lambda number: id(self.files[number].layout))
@@ -142,7 +144,8 @@ def _field(file: File, name: str, optional: set[str]) -> str:
     if (place := file.place(name)) is None:
         if name in optional:
             return "''"
-        raise InputError(f"{file.part.name} has no column {name!r}, which the first file has.")
+        text = "{file} has no column {column!r}, which the first file has."
+        raise refusal("no_column", text, file=file.part.name, column=name)
     return f"f{place}"
 
 
@@ -167,7 +170,7 @@ def _bad_quote(part: Part, line: int) -> InputError:
         '{place} has a quote (") that is not closed where its field ends. '
         'A quote inside a quoted field must be doubled ("").'
     )
-    return InputError(Message("unclosed_quote", text, place=part.place(line), file=part.name))
+    return refusal("unclosed_quote", text, place=part.place(line), file=part.name)
 
 
 def _rewrite(file: File) -> None:
@@ -204,11 +207,13 @@ def _rewrite(file: File) -> None:
 
 def too_many_fields(file: File, line: int, count: int) -> InputError:
     part, layout = file
-    return InputError(
-        f"{part.place(line)} has {count} fields, but {'the header has' if layout.header else 'earlier lines have'} "
-        f"{len(layout.names)}. A value that holds {layout.delimiter!r} must be in quotes; "
+    text = (
+        "{place} has {count} fields, but {above} {width}. A value that holds {delimiter!r} must be in quotes; "
         "export the file again with quoting, or with another delimiter."
     )
+    above, width = "the header has" if layout.header else "earlier lines have", len(layout.names)
+    values = {"count": count, "above": above, "width": width, "delimiter": layout.delimiter}
+    return refusal("too_many_fields", text, place=part.place(line), **values)
 
 
 def check_widths(table: Table) -> None:
