@@ -63,7 +63,7 @@ def test_one_notice_names_a_dominant_order_and_excludes_it(server, page, dataset
     expect(page.locator("#one-order")).to_contain_text(re.compile(r"One order, N1700, .* in 10 rows"))
     page.get_by_role("button", name="Exclude this order").dblclick()
     expect(page.get_by_label("Limits in force")).to_contain_text("Without order N1700")
-    expect(first_row(page)).to_contain_text("next window")
+    expect(first_row(page).locator(".next")).to_be_visible()
     expect(page.locator("#one-order")).to_be_hidden()
 
 
@@ -94,7 +94,7 @@ def test_long_names_take_two_lines_and_the_pages_fit(server, page, dataset, widt
     server.finish(run := server.start(dataset, **WEEKLY, rank="excess"))
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(f"{server.url}/runs/{run}")
-    expect(first_row(page)).to_contain_text("next window")
+    expect(first_row(page).locator(".next")).to_be_visible()
     assert len({item.bounding_box()["y"] for item in first_row(page).locator(".item").all()}) <= 2
     assert page.evaluate("document.documentElement.scrollWidth") == width
     first_row(page).get_by_role("link", name=TEA).click()

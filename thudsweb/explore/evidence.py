@@ -3,6 +3,7 @@
 All of it is worked out when it is first asked for, so it needs nothing that an older run did not store.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -59,13 +60,13 @@ def largest_order(window: StoredWindow) -> dict[str, Any] | None:
     """The order that sways most of the leading rows: their ranks, and its least and greatest share of them."""
     log, swayed = window.log(), defaultdict[str, dict[int, float]](dict)
     for rank, row in enumerate(window.body(_ORDER_ROWS)["itemsets"], 1):
-        is_discounted = "excess" in row and not row["confirmed"]
-        if (share := row["largest_order_share"] or 0) >= _LARGE_ORDER and not is_discounted:
+        if (share := row["largest_order_share"] or 0) >= _LARGE_ORDER:
             [largest] = Bundle(log, row["items"]).orders(0, log.baskets.size, limit=1)
             # In a bundle of a few like orders, each has a large share and none stands out.
             if row["baskets"] == 1 or share >= 3 / (row["baskets"] + 2):
                 swayed[largest.order][rank] = share
-    notable = {order: rows for order, rows in swayed.items() if len(rows) >= _MANY_ROWS or max(rows.values()) > 0.5}
+    alone = 0.5 if window.run.query.rank == "utility" else math.inf  # one order cannot make a row of excess
+    notable = {order: rows for order, rows in swayed.items() if len(rows) >= _MANY_ROWS or max(rows.values()) > alone}
     if not notable:
         return None
     order, rows = max(notable.items(), key=lambda each: len(each[1]))

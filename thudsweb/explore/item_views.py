@@ -21,8 +21,8 @@ def item(request: HttpRequest, run: Run) -> HttpResponse:
         return redirect(f"{reverse('explore:offers', args=[run.pk])}?{request.GET.urlencode()}")
     index = number(request, "window")
     window = stored.last_full(run) if index is None else stored.StoredWindow.of(run, index)
-    log = window.log()
-    found = Bundle(log, request.GET.getlist("item")[:1])
+    kept = stored.kept_window(run, window.summary)
+    found = Bundle(kept.log, request.GET.getlist("item")[:1])
     [label], [name] = found.labels, found.names
     rows = enumerate(stored.exactly(stored.body_of(run, window.index))["itemsets"], 1)
     return page(
@@ -32,7 +32,7 @@ def item(request: HttpRequest, run: Run) -> HttpResponse:
         label=label,
         name=name,
         summary=window.summary,
-        standing=found.standing(0, log.baskets.size),
+        standing=found.standing(*kept.basket_range(window.index)),
         bundles=[row | {"rank": rank} for rank, row in rows if label in row["items"]][:MOST_BUNDLES],
         is_left_out=bool({fold(label), fold(name)} & set(map(fold, run.query.without_items))),
         has_windows=run.is_endless or run.total_windows != 1,
@@ -50,7 +50,7 @@ def item_offers(request: HttpRequest, run: Run) -> HttpResponse:
         request,
         "item_offers",
         run,
-        offers=offers,
+        offers=[offer._replace(excess=round(offer.excess)) for offer in offers] if table.is_whole else offers,
         has_confirmed=any(offer.confirmed for offer in offers),
         baskets=table.items.get(found, 0),
         all_baskets=table.baskets,

@@ -20,6 +20,7 @@ class OfferTable:
     """`items` are those that sold and that the run does not leave out, bestsellers first, with their baskets."""
 
     baskets: int
+    is_whole: bool  # the measure has no decimals
     catalog: Catalog
     items: dict[int, int]
     by_item: dict[str, list[Offer]]
@@ -51,4 +52,4 @@ def _table(window: StoredWindow, whole: bool, k: int) -> OfferTable:
     sold = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     by_item = {label: list(each) for label, each in groupby(offers, lambda offer: offer.item)}
     items = dict(zip(sold.tolist(), counts[sold].tolist(), strict=True))
-    return OfferTable(log.baskets.size, log.catalog, items, by_item)
+    return OfferTable(log.baskets.size, not log.scale, log.catalog, items, by_item)

@@ -59,15 +59,21 @@ def window_range(run: Run, around: dict[str, Any], alone: bool = False) -> Windo
     return WindowRange(kept.log, kept.cuts, width, kept.first, kept.first + max(len(kept.batches) - width + 1, 0))
 
 
-def window_log(run: Run, summary: dict[str, Any]) -> BasketLog:
-    """The baskets of the summarised window alone."""
+def kept_window(run: Run, summary: dict[str, Any]) -> WindowRange:
+    """The least range that can be read with the summarised window in it."""
     kept = window_range(run, summary, alone=True)
     if summary["window"] not in kept:
         raise Http404(f"The stream no longer keeps the baskets of window {summary['window']}. Choose a later window.")
+    return kept
+
+
+def window_log(run: Run, summary: dict[str, Any]) -> BasketLog:
+    """The baskets of the summarised window alone."""
+    kept = kept_window(run, summary)
     log, (first, stop) = kept.log, kept.basket_range(summary["window"])
     orders = np.arange(first + 1, stop + 1).astype("S") if log.orders is None else log.orders[first:stop]
     times = None if log.times is None else log.times[first:stop]
-    return replace(log, baskets=log.baskets.slice(first, stop), times=times, orders=orders)
+    return replace(log, baskets=log.baskets.slice(first, stop), times=times, orders=orders, left_out=None)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ function headline(window) {
   const bundles = judged(window);
   const confirmed = bundles.filter((row) => row.confirmed).length;
   if (!bundles.length || hasNothing(window)) return "";
-  const meaning = "items sell together more often than chance explains.";
+  const meaning = "items sell together more than chance explains.";
   if (bundles.length === 1) return confirmed ? `This bundle is confirmed: its ${meaning}` : "This bundle is not confirmed as more than chance.";
   if (!confirmed) return "None of these is confirmed as more than chance: good sellers share baskets anyway.";
   const which = confirmed === bundles.length ? `All ${count(confirmed)}` : `${count(confirmed)} of these ${count(bundles.length)}`;

@@ -60,7 +60,8 @@ export function makeRow(itemset, toggleGroup) {
   const most = isLong ? MOST_LONG_NAMES : MOST_SHORT_NAMES;
   const chips = all.slice(0, all.length > most ? most - 1 : most).map((name, place) => chip(itemset.items[place], name));
   const unshown = all.length - chips.length;
-  const [rank, moved, score, bar, beside, verdict, next] = ["b", "small", "span", "i", "small", "span", "span"].map((tag) => el(tag));
+  const [rank, moved, score, bar, beside, verdict, range] = ["b", "small", "span", "i", "small", "span", "span"].map((tag) => el(tag));
+  const next = el("span", {}, "next", el("span", { class: "wide-only" }, " window"), ": ", range);
   const evidence = el("a", { class: "evidence", title: "The bundle's history and orders" });
   const similar = el("button", { onclick: toggleGroup });
   const element = el(
@@ -102,7 +103,8 @@ export function makeRow(itemset, toggleGroup) {
     write(verdict, verdictOn(row));
     put(verdict, "className", row.confirmed ? "verdict good" : "verdict");
     write(evidence, againstChance(row));
-    write(next, row.forecast ? `next window: ${[...new Set(row.forecast.baskets.map(count))].join(" to ")}` : "");
+    put(next, "hidden", !row.forecast);
+    write(range, [...new Set(row.forecast?.baskets.map(count))].join(" to "));
     put(next, "className", row.forecast?.isStale ? "next stale" : "next");
     put(similar, "hidden", !members);
     put(similar, "ariaExpanded", `${isOpen}`);

@@ -6,7 +6,7 @@ import { link } from "../http.js";
 import { swatches } from "./charts.js";
 import { bundleLink, keyOf, makeRow, scoreOf } from "./rows.js";
 import { bind, on, setView, state, view } from "./state.js";
-import { forecasts } from "./track.js";
+import { forecastOf } from "./track.js";
 
 const PAGE_ROWS = 100;
 const RISING_FIRST = ["rank", "name"];
@@ -78,7 +78,7 @@ function showTable() {
   for (const [itemset, place] of lines.slice(0, mostRows)) {
     const key = keyOf(itemset);
     const row = before.get(key) ?? makeRow(itemset, toggleGroup.bind(null, key));
-    row.update({ ...itemset, forecast: forecasts.get(key) }, { best, ...place });
+    row.update({ ...itemset, forecast: forecastOf(key) }, { best, ...place });
     rows.set(key, row);
   }
   for (const [key, { element }] of before) if (!rows.has(key)) element.remove();

@@ -4,11 +4,17 @@ import { $, el, put } from "../dom.js";
 import { count, plural } from "../format.js";
 import { askAbout } from "./connection.js";
 import { keyOf } from "./rows.js";
-import { announce, on, state } from "./state.js";
+import { announce, state } from "./state.js";
 import { goTo } from "./timeline.js";
 
-/** By a bundle's key. While the next window's are on their way, they stay and are marked stale, so no row jumps. */
-export const forecasts = new Map();
+const forecasts = new Map();
+let forecastFrom = null;
+
+/** A bundle's range, by its key. The last window's stands in, marked stale, while this one's is on its way. */
+export function forecastOf(key) {
+  const isNear = Math.abs(state.window.window - forecastFrom?.window) <= 1;
+  return isNear && forecasts.has(key) ? { ...forecasts.get(key), isStale: forecastFrom !== state.window } : null;
+}
 
 const sum = (trials, field) => trials.reduce((total, trial) => total + trial[field], 0);
 
@@ -38,16 +44,12 @@ function showRecord(answer, window) {
   put($("#no-track"), "hidden", rows > 0);
 
   forecasts.clear();
-  for (const [place, forecast] of (answer?.forecasts ?? []).entries()) {
-    forecasts.set(keyOf(window.itemsets[place]), { ...forecast, isStale: window !== state.window });
-  }
+  forecastFrom = window;
+  for (const [place, row] of window.itemsets.entries()) if (answer?.forecasts[place]) forecasts.set(keyOf(row), answer.forecasts[place]);
   put($("#range-help"), "hidden", !forecasts.size);
   announce("rows");
 }
 
 export function startTrack() {
-  on(["window"], () => {
-    for (const forecast of forecasts.values()) forecast.isStale = true;
-  });
   askAbout("track", ({ window }) => window >= state.run.query.window, showRecord);
 }

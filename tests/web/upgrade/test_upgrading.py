@@ -58,6 +58,8 @@ def test_every_page_opens(old):
     for run in old.recorded["runs"].values():
         parts = ("", "/charts", "/bundle?window=0&rank=1", "/compare", "/engines", "/export.csv", "/export.html")
         pages += [run["url"] + part for part in parts]
+        pages += [run["url"] + part for part in ("/by-excess", "/offers/list", "/offers.csv")]
+        pages += [f"/api{run['url']}/windows/0/{topic}" for topic in ("chance", "track", "largest-order")]
         pages.append(f"/runs/new/{run['dataset']}?from={run['id']}")
     statuses = {page: old.http.get(page, follow_redirects=True).status_code for page in pages}
     assert {page: status for page, status in statuses.items() if status != 200} == {}
