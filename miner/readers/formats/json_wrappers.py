@@ -19,6 +19,7 @@ _MAX_WRAPPERS = 4
 _SKIPPER = msgspec.json.Decoder(Raw)
 _FIELDS = msgspec.json.Decoder(dict[str, Raw])
 _OBJECT, _OBJECTS, _NO_ENTRIES = (re.compile(start).match for start in (rb"\s*\{", rb"\[\s*\{", rb"\[\s*\]"))
+_ITEMS = re.compile(r"item|product|^(order_?)?lines$", re.I).search
 # Python writes these for a float that is missing.
 _NOT_NUMBERS = re.compile(rb'(?<=":) ?(NaN|-?Infinity)(?=\s*[,}])')
 
@@ -52,21 +53,19 @@ def _path(fields: dict[str, Raw], limits: Limits, is_alone: bool, depth: int = 0
     """The keys that lead to the list of records. An order's own list of items is not one."""
     if depth > _MAX_WRAPPERS or len(fields) > limits.columns:
         return []
-    found = []
-    for key, value in fields.items():
-        if not _OBJECTS(value) or "order" in roles_named(fields.keys() - {key}):
-            continue
-        entry = msgspec.json.decode(value, type=_Start).entry
-        has_lines = any(re.search("item|product|lines$", name, re.I) for name, each in entry.items() if _OBJECTS(each))
-        if has_lines or "order" in roles_named(entry) or (is_alone and not re.search("item|product", key, re.I)):
-            found.append(key)
-        elif is_alone and len(fields) == 1:
-            return [key]
-    if found:
-        return [max(found, key=lambda key: len(fields[key]))]
-    if is_alone and len(fields) == 1 and all(map(_NO_ENTRIES, fields.values())):
+    lists = {key: msgspec.json.decode(value, type=_Start).entry for key, value in fields.items() if _OBJECTS(value)}
+    if is_alone and len(fields) == 1 and (lists or all(map(_NO_ENTRIES, fields.values()))):
         return [*fields]
-    if objects := [key for key, value in fields.items() if _OBJECT(value) and "order" not in roles_named(fields)]:
+    with_lines = [key for key, entry in lists.items() if any(_ITEMS(name) and _OBJECTS(entry[name]) for name in entry)]
+    # Some APIs list orders, or the lines of many orders, under "items".
+    of_orders = with_lines + [
+        key for key, entry in lists.items() if (is_alone or not _ITEMS(key)) and "order" in roles_named(entry)
+    ]
+    if "order" in roles_named(fields.keys() - lists.keys()) or any(_ITEMS(key) for key in lists.keys() - of_orders):
+        return []
+    if found := of_orders or (list(lists) if is_alone else []):
+        return [max(found, key=lambda key: len(fields[key]))]
+    if objects := [key for key, value in fields.items() if _OBJECT(value)]:
         key = max(objects, key=lambda key: len(fields[key]))
         if inner := _path(_FIELDS.decode(fields[key]), limits, is_alone, depth + 1):
             return [key, *inner]

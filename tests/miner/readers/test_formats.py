@@ -193,3 +193,15 @@ def test_spmf_below_any_number_of_item_names(write):
     for reading in (read(path), preview(path).reading):
         assert baskets(reading) == [{"1": 2, "2": 3}, {"2": 3, "7": 1}]
         assert reading.ledger.catalog.name(0) == "Product number 1"
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_an_orders_other_lists_are_not_taken_for_the_records(load, count):
+    lines = [{"name": "Tea", "quantity": 2, "tax_lines": [{"rate": 0.2}]}, {"name": "Mug", "quantity": 1}]
+    others = {
+        "tax_lines": [{"title": "VAT", "rate": 0.2}],
+        "fulfillments": [{"order_id": 1, "line_items": lines[:1]}],
+        "customer": {"addresses": [{"city": "Leeds"}]},
+    }
+    text = "\n".join(json.dumps({"id": number, "line_items": lines} | others) for number in range(count))
+    assert baskets(load(text, order="id", item="line item.name")) == [{"Tea": 2, "Mug": 1}] * count
