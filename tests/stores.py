@@ -181,6 +181,7 @@ class Bucket(Store):
         ]
         command += [f"-{name}={port}" for name, port in ports.items()]
         self.server = Process(command, folder / "seaweed.log", cwd=data)
+        self._sockets = [Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock") for part in parts]
         endpoint = f"http://127.0.0.1:{ports['s3.port']}"
         self.address = f"s3://shopkey:{PASSWORD}@shop/exports?endpoint={endpoint}"
         self._store = S3Store(
@@ -199,6 +200,11 @@ class Bucket(Store):
             self._store.put("outside.csv", b"not under the prefix")
             return True
         return False
+
+    def close(self) -> None:
+        super().close()
+        for socket in self._sockets:
+            socket.unlink(missing_ok=True)
 
     def put(self, key: str, content: bytes) -> None:
         self._store.put(f"exports/{key}", content)

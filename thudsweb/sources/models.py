@@ -1,6 +1,7 @@
 """A dataset's source, how far it has been read, and its recent pulls."""
 
 import time
+from decimal import Decimal
 
 from django.db import models
 from django.utils import timezone
@@ -63,3 +64,9 @@ class Pull(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+    @property
+    def brought_something(self) -> bool:
+        if self.added is None:
+            return bool(self.fetched)
+        return bool(self.added["lines"] or self.added["baskets"] or Decimal(self.added["total"]))

@@ -98,9 +98,9 @@ def _fetch_and_add(source: Source) -> bool:
                 if not source.review:
                     datasets.start_import(dataset, dataset.options)
         else:
-            added = pulls.add_files(dataset, fetched.files, lambda: _commit(source, fetched, record))
+            record.added = added = pulls.add_files(dataset, fetched.files, lambda: _commit(source, fetched, record))
             Pull.objects.filter(pk=record.pk).update(added=added)
-            if added["lines"] or added["baskets"]:
+            if record.brought_something:
                 source.held.update(last_added=record.at)
             log.info("dataset=%s pulled %d lines", dataset.pk, added["lines"])
     return fetched.has_more
@@ -131,7 +131,7 @@ def _record_failure(source: Source, reason: str) -> None:
 def _save(record: Pull) -> None:
     """An empty pull, or one more with the same error, takes the place of the last, so the list stays worth reading."""
     earlier = list(record.source.pulls.all())
-    repeats = [each for each in earlier[:1] if not each.fetched and each.error in ("", record.error)]
+    repeats = [each for each in earlier[:1] if not each.brought_something and each.error in ("", record.error)]
     Pull.objects.filter(pk__in=[each.pk for each in (*repeats, *earlier[KEPT_PULLS - 1 :])]).delete()
     record.save()
 
