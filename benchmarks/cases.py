@@ -1,26 +1,31 @@
 """The set-ups of the speed benchmark, their data, and how one is timed and weighed."""
 
+import json
+import subprocess
+import sys
 import threading
 import time
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import psutil
 
+from benchmarks.shapes import generated
+from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.mining.driver import warm_up
 from miner.mining.replay import Replay
 from miner.query import Query
 from miner.readers import read
 from miner.results.window import WindowResult
-from miner.simulate import Shop
 
 
 class Case(NamedTuple):
-    """`data` is a file's name, or a scenario of the simulator with a number of baskets, such as `t10i4:100000`."""
+    """`data` is a file's name, or a generated shape with a number of baskets, such as `t10i4:100000`."""
 
     data: str
     batch: int
@@ -37,6 +42,8 @@ class Case(NamedTuple):
 
 ROUNDS = 5
 
+_COARSE = [Case("attributes:6000", 1000, 3), Case("clicks:60000", 6000, 5), Case("aisles:40000", 4000, 5, 300)]
+_FINE = [Case("attributes:3200", 31, 20), Case("clicks:60000", 600, 20), Case("aisles:40000", 400, 20, 300)]
 _CHAINSTORE = [Case("chainstore:1100000", 100_000, 6, 600), Case("chainstore:11000000", 100_000, 6, 600)]
 SUITES = {
     # The closure engine is checked against every expected file, and these as well.
@@ -59,6 +66,7 @@ SUITES = {
         Case("mushroom", 700, 6, 300),
         Case("ecommerce", 1500, 3, 500),
         Case("retail", 8000, 3, 300),
+        *_COARSE,
     ],
     "fine": [
         Case("foodmart", 41, 20),
@@ -67,9 +75,10 @@ SUITES = {
         Case("retail", 880, 20),
         Case("t10i4d100k", 1000, 20),
         Case("ecommerce", 120, 20, 400),
+        *_FINE,
     ],
     "thuds": [Case("t10i4d100k", 10_000, 5, engine="thuds")],
-    "hard": [Case("connect", 10_000, 3), Case("bms", 5900, 4), Case("online_retail", 400, 4)],
+    "hard": [Case("connect", 10_000, 3), Case("connect", 675, 20), Case("bms", 5900, 4), Case("online_retail", 400, 4)],
     "window": [
         Case("foodmart", 20, 10),
         Case("mushroom", 40, 10),
@@ -88,8 +97,8 @@ SUITES = {
     "chainstore": _CHAINSTORE,
 }
 SIMULATED = {
-    "coarse": [Case("t10i4:100000", 10_000, 5), Case("seasonal:100000", 10_000, 4, 900)],
-    "fine": [Case("t10i4:100000", 1000, 20), Case("seasonal:100000", 1000, 20)],
+    "coarse": [Case("t10i4:100000", 10_000, 5), Case("seasonal:100000", 10_000, 4, 900), *_COARSE],
+    "fine": [Case("t10i4:100000", 1000, 20), Case("seasonal:100000", 1000, 20), *_FINE],
     "thuds": [Case("t10i4:100000", 10_000, 5, engine="thuds")],
     "window": [Case("t10i4:100000", 500, 10), Case("seasonal:100000", 500, 10)],
     "threads": _CHAINSTORE[:1],
@@ -104,12 +113,13 @@ class Data:
 
     def replay(self, case: Case) -> Replay:
         if self._last is None or self._last[0] != case.data:
-            scenario, _, baskets = case.data.partition(":")
+            shape, _, baskets = case.data.partition(":")
             if baskets:
-                ledger = Shop(scenario).ledger(int(baskets))
+                lines = generated(shape, int(baskets))
+                log = BasketLog(lines, Catalog(map(str, range(lines.items.max() + 1))))
             else:
-                ledger = read(Path(self.folder or "", f"{case.data}.txt.gz")).ledger
-            self._last = case.data, ledger.select(Query())
+                log = read(Path(self.folder or "", f"{case.data}.txt.gz")).ledger.select(Query())
+            self._last = case.data, log
         warm_up(case.engine)
         query = Query(k=case.k, batch=case.batch, window=case.window, engine=case.engine, threads=case.threads)
         return Replay(self._last[1], query)
@@ -124,6 +134,14 @@ def timed(replay: Replay) -> tuple[float, list[WindowResult]]:
     if not all(result.complete for result in results):
         raise SystemExit("A window ran out of its budget.")
     return seconds, results
+
+
+def as_a_user(case: Case, path: Path) -> float:
+    """The mean seconds of a full window, as one new `thuds mine` process reports them."""
+    options = ["-k", case.k, "--batch", case.batch, "--window", case.window, "--engine", case.engine]
+    command = [sys.executable, "-m", "thudsweb", "mine", str(path), *map(str, options), "--format", "jsonl"]
+    windows = map(json.loads, subprocess.run(command, check=True, capture_output=True).stdout.splitlines())
+    return fmean(window["seconds"] for window in windows if not window["partial"])
 
 
 def best_times(*replays: Replay) -> list[tuple[float, list[WindowResult]]]:

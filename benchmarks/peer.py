@@ -24,7 +24,7 @@ class Peer:
 
     def mine(self, baskets: Baskets, k: int, patience: float) -> PeerAnswer | None:
         """None if THUI fails, or needs more than `patience` seconds."""
-        self._write(baskets)
+        write_spmf(baskets, self._input)
         if self._process is None:
             self._process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         jobs, replies = self._process.stdin, self._process.stdout
@@ -44,9 +44,10 @@ class Peer:
             self._process.communicate()
             self._process = None
 
-    def _write(self, baskets: Baskets) -> None:
-        items, values = list(map(str, (baskets.items + 1).tolist())), baskets.values.tolist()
-        with self._input.open("w") as file:
-            for low, high in pairwise(baskets.starts.tolist()):
-                worth = values[low:high]
-                file.write(f"{' '.join(items[low:high])}:{sum(worth)}:{' '.join(map(str, worth))}\n")
+
+def write_spmf(baskets: Baskets, path: Path) -> None:
+    items, values = list(map(str, (baskets.items + 1).tolist())), baskets.values.tolist()
+    with path.open("w") as file:
+        for low, high in pairwise(baskets.starts.tolist()):
+            worth = values[low:high]
+            file.write(f"{' '.join(items[low:high])}:{sum(worth)}:{' '.join(map(str, worth))}\n")

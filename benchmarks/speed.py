@@ -7,39 +7,35 @@ The folder holds the public benchmarks as NAME.txt.gz in SPMF's format. Without 
 
 import argparse
 import gzip
-import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.cases import ROUNDS, SIMULATED, SUITES, Case, Data, best_times, peak_megabytes, timed
-from benchmarks.peer import Peer
+from benchmarks.cases import SIMULATED, SUITES, Case, Data, as_a_user, best_times, peak_megabytes, timed
+from benchmarks.peer import Peer, write_spmf
 from miner.mining.replay import Replay
 from miner.results.window import WindowResult
 
 Table = Iterator[list[str]]
-_PATIENCE = 60
+_PATIENCE, _TURNS = 60, 3
 
 
 class Benchmark:
-    def __init__(self, data: Data, peer: Peer | None, peer_windows: int) -> None:
-        self.data, self.peer, self.peer_windows = data, peer, peer_windows
+    def __init__(self, data: Data, peer: Peer | None, peer_windows: int, scratch: Path) -> None:
+        self.data, self.peer, self.peer_windows, self.scratch = data, peer, peer_windows, scratch
 
     def against_peer(self, cases: list[Case]) -> Table:
         yield ["Set-up", "Windows", "Ours, ms a window", "THUI, ms a window", "Ratio", "Ours, MB", "THUI heap, MB"]
         ratios = []
         for case in cases:
             replay = self.data.replay(case)
-            ours, theirs, heap = math.inf, math.inf, 0
-            for _ in range(ROUNDS):
-                seconds, results = timed(replay)
-                ours = min(ours, seconds / len(results))
-                if theirs:
-                    seconds, heap = self._time_peer(replay, results) or (0, 0)
-                    theirs = min(theirs, seconds)
+            _, results = timed(replay)
+            write_spmf(replay.log.baskets, path := self.scratch / "baskets.txt")
+            turns = [(as_a_user(case, path), *(self._time_peer(replay, results) or (0, 0))) for _ in range(_TURNS)]
+            ours, theirs, heap = map(median, zip(*turns, strict=True))
             ratios += [theirs / ours] if theirs else []
             peer = [f"{theirs * 1e3:,.0f}", f"{theirs / ours:,.0f}"] if theirs else ["", ""]
             memory = [f"{peak_megabytes(replay):,.0f}", f"{heap / 2**20:,.0f}" if heap else ""]
@@ -115,11 +111,11 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--jar", type=Path, help="SPMF's jar, which needs Java 17; without it we run alone")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--peer-windows", type=int, default=5, help="windows of each set-up that THUI mines")
+    parser.add_argument("--peer-windows", type=int, default=3, help="windows of each set-up that THUI mines")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         peer = Peer(options.jar, Path(scratch)) if options.jar else None
-        benchmark = Benchmark(Data(options.folder), peer, options.peer_windows)
+        benchmark = Benchmark(Data(options.folder), peer, options.peer_windows, Path(scratch))
         tables: dict[str, Callable[[list[Case]], Table]] = {
             "expected": benchmark.expected,
             "hard": benchmark.alone,
