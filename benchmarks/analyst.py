@@ -9,10 +9,11 @@ import os
 import subprocess
 import sys
 import time
-import zipfile
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+
+from benchmarks.reading import order_lines
 
 _TURNS = 3
 # Pairs are summed by the week first, which is the quick way to slide a window in SQL.
@@ -49,8 +50,9 @@ def run(command: list[str]) -> tuple[float, int, bytes]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    with TemporaryDirectory() as scratch, zipfile.ZipFile(parser.parse_args().folder / "online_retail.zip") as archive:
-        path = archive.extract(archive.namelist()[0], scratch)
+    header, lines = order_lines(parser.parse_args().folder)
+    with TemporaryDirectory() as scratch:
+        Path(path := f"{scratch}/online_retail.csv").write_bytes(header + b"".join(lines))
         options = ["--batch", "1w", "--min-items", "2", "--max-items", "2", "--returns", "drop", "--format", "jsonl"]
         commands = [sys.executable, "-m", "thudsweb", "mine", path, *options], [sys.executable, "-c", _SELF_JOIN, path]
         ours, theirs = zip(*([run(command) for command in commands] for _ in range(_TURNS)), strict=True)
