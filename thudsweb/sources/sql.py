@@ -39,7 +39,8 @@ def fetch(source: Source, connection: Connection, folder: Path) -> Fetched:
     file = folder / "rows.csv"
     with _reading(source, connection, PULL_SECONDS) as database:
         query = _Query(database, source)
-        orders = query.order_columns(source.dataset.current.mapping) if source.dataset.current else []
+        mapping = source.dataset.current.mapping if source.dataset.current else {}
+        orders = query.order_columns(mapping) if mapping else []
         sample, look_back, since = query.sample(), source.look_back, None
         if sample is not None:
             look_back = cursors.look_back_for(sample, look_back)
@@ -48,7 +49,7 @@ def fetch(source: Source, connection: Connection, folder: Path) -> Fetched:
         with file.open("w", encoding="utf-8-sig", newline="") as rows:
             csv.writer(rows).writerow(query.columns)
             place = query.columns.index(query.cursor)
-            for chunk in query.chunks(since, orders):
+            for chunk in query.chunks(since, orders, has_times=bool(mapping.get("time"))):
                 text = io.StringIO()
                 csv.writer(text).writerows(chunk)
                 rows.write(text.getvalue())
@@ -103,9 +104,13 @@ class _Query:
             )
         return [name for name in found if name]
 
-    def chunks(self, since: Any, orders: list[str]) -> Iterator[Sequence[sa.Row]]:
+    def chunks(self, since: Any, orders: list[str], has_times: bool) -> Iterator[Sequence[sa.Row]]:
+        """Unsorted, as in an export: a sort shuffles ties, and their order decides which sale a return undoes."""
         rows = self._rows() if since is None else self._changed_orders(since, orders)
-        statement = sa.select(rows).order_by(*(rows.c[name] for name in (self.cursor, *orders)))
+        statement = sa.select(rows)
+        if since is not None and not has_times:
+            # Baskets without times are streamed in the order of their rows.
+            statement = statement.order_by(rows.c[self.cursor])
         deadline = time.monotonic() + PULL_SECONDS
         for chunk in self._database.execute(statement.execution_options(yield_per=CHUNK_ROWS)).partitions():
             if time.monotonic() > deadline:

@@ -1,10 +1,13 @@
 """A query on each real database: what a pull adds, and what a query may not do."""
 
+import csv
+
 import pytest
 from django.contrib.auth.models import User
 
 from tests import stores
 from thudsweb.connections.models import Connection
+from thudsweb.datasets.models import Upload
 from thudsweb.sources import sql
 from thudsweb.sources.models import Source
 
@@ -47,6 +50,13 @@ def test_pulls_add_new_and_late_rows_once(shop, database, cursor, monkeypatch):
     added = shop.pull()["added"]
     assert (added["lines"], added["baskets"], added["total"]) == (3, 2, 3.75)
     assert shop.figures == (5, 10)
+
+
+def test_rows_keep_the_order_that_an_export_would_have(shop, database):
+    sell(database, 5, "A0", "02-01", "Tea")
+    shop.create(database.address, query=QUERY, cursor="sold_at")
+    with Upload.objects.get().path.open(encoding="utf-8-sig", newline="") as rows:
+        assert [row["line"] for row in csv.DictReader(rows)] == list("12345")
 
 
 def test_a_corrected_row_replaces_its_old_self_and_keeps_the_rest_of_its_order(shop, database):
