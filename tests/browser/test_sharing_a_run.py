@@ -44,7 +44,9 @@ def test_a_link_shows_the_run_read_only_until_it_is_revoked(new_page, console_er
         assert table(guest) == table(owner)
         expect(guest.locator("#exclude, #delete, #pause, .item button")).to_have_count(0)
         for address in set(guest.locator("main a[href]").evaluate_all("links => links.map(link => link.href)")):
-            assert guest.request.get(address, max_redirects=0).status == 200, address
+            # A tab leads to its own run, and nothing leads to the sign-in page.
+            answer = guest.request.get(address)
+            assert answer.status == 200 and answer.url.startswith(f"{server.url}/runs/"), address
         assert not console_errors
 
         owner.get_by_role("button", name="Revoke link").click()

@@ -38,7 +38,14 @@ def test_an_upload_becomes_a_table_and_three_charts_that_change_without_a_reload
     assert table(page) != first_table
     assert all(traces(page, chart) != before for chart, before in zip(CHARTS, first_charts, strict=True))
     assert traces(page, "threshold")[0]["y"] == [window["threshold"] for window in windows]
-    assert traces(page, "tree")[0]["y"] == [window["tree_nodes"] for window in windows]
-    assert set(AWKWARD) <= {item for row in table(page) for item in row}
+    assert traces(page, "tree")[0]["y"] == [window["candidates"] for window in windows]
     expect(page.locator("#covered")).to_contain_text(f"{windows[-1]['covered']:,.2f}")
     expect(page.locator("#period")).to_have_text("25 Mar – 21 Apr 2024")
+
+    page.get_by_role("link", name="Top earners").click()
+    expect(page.locator(".tabs [aria-current]")).to_contain_text("Top earners")
+    windows = each_mode.finish(page.url.rsplit("/", 1)[1])
+    wait_for_charts(page, points=13)
+    wait_for(page, lambda: table(page) == answer(windows[-1]))
+    assert traces(page, "tree")[0]["y"] == [window["tree_nodes"] for window in windows]
+    assert set(AWKWARD) <= {item for row in table(page) for item in row}
