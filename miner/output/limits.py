@@ -40,7 +40,7 @@ def on_baskets(query: Query, catalog: Catalog | None) -> list[str]:
     return list(_narrowing(replace(query, closed=False), catalog, ", ".join))
 
 
-def summary(query: Query) -> str:
+def summary(query: Query, catalog: Catalog | None = None) -> str:
     """A line that tells a query from others on the same data, in which a long list is named by its latest entry.
 
     >>> summary(Query(max_items=3, where={"Store": "North"}, without_items=["bag", "fee", "tea"]))
@@ -51,7 +51,7 @@ def summary(query: Query) -> str:
     goal += " above chance" * (query.rank == "excess")
     window = query.batch and f"window of {query.window:,} × {query.span or f'{query.batch:,} baskets'}"
     usual = (_size(Query()), _engine(Query()))
-    phrases = [f"{goal}, {window or 'all baskets'}", _size(query), *_narrowing(query, None, _latest), _engine(query)]
+    phrases = [f"{goal}, {window or 'all baskets'}", _size(query), *_narrowing(query, catalog, _latest), _engine(query)]
     return " · ".join(phrase for phrase in phrases if phrase not in usual)
 
 

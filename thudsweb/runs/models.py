@@ -83,6 +83,13 @@ class Run(models.Model):
         return limits.summary(self.query)
 
     @property
+    def title(self) -> str:
+        """What pages call it. Unlike `str`, it gives items their display names, which may mean opening the ledger."""
+        if self.name or not (self.query.with_items or self.query.without_items) or self.version is None:
+            return str(self)
+        return limits.summary(self.query, self.version.open().catalog)
+
+    @property
     def is_endless(self) -> bool:
         return self.version_id is None
 

@@ -11,7 +11,7 @@ from thudsweb.connections.models import Connection
 from thudsweb.datasets.receiving import Received
 from thudsweb.sources.fetched import Fetched, SourceError
 from thudsweb.sources.models import Source
-from thudsweb.sources.stores import Bucket, Entry, Folder
+from thudsweb.sources.stores import Bucket, Folder, ListedFile
 
 # Hidden files, the markers of Spark and Excel, and files that are on their way.
 _NOT_DATA = re.compile(r"(^|/)(\.|_|~\$)|(^|/)(thumbs\.db|desktop\.ini)$|\.(tmp|part|partial|filepart|crdownload)$")
@@ -45,16 +45,16 @@ def _open(connection: Connection) -> Folder | Bucket:
     return Folder(connection) if connection.kind == Kind.FOLDER else Bucket(connection)
 
 
-def _is_wanted(entry: Entry, source: Source) -> bool:
+def _is_wanted(entry: ListedFile, source: Source) -> bool:
     """The pattern only chooses among the listed keys, so it cannot name a path outside."""
     key = entry.key.lower()
     return entry.size > 0 and not _NOT_DATA.search(key) and fnmatchcase(key, source.pattern.lower() or "*")
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: ListedFile) -> str:
     """A file's name need not be valid UTF-8."""
     return entry.key.encode(errors="backslashreplace").decode()
 
 
-def _natural(entry: Entry) -> str:
+def _natural(entry: ListedFile) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(20), entry.key)

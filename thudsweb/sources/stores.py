@@ -21,7 +21,7 @@ from thudsweb.sources.fetched import SourceError
 SETTLE_SECONDS = 2.0
 
 
-class Entry(NamedTuple):
+class ListedFile(NamedTuple):
     key: str
     size: int
     signature: str
@@ -31,7 +31,7 @@ class Folder:
     def __init__(self, connection: Connection) -> None:
         self._name, self._root = connection.name, Path(connection.reveal()).resolve()
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ListedFile]:
         """Regular files only. A link could lead out of the folder, and the data folder holds other users' files."""
 
         def fail(error: OSError) -> None:
@@ -44,7 +44,7 @@ class Folder:
                     if entry := self._entry(Path(parent, name)):
                         yield entry
 
-    def copy(self, entry: Entry, target: Path) -> bool:
+    def copy(self, entry: ListedFile, target: Path) -> bool:
         """Whether the copy is whole, which it is not if the file is still being written."""
         path = self._root / entry.key
         with self._explained():
@@ -54,14 +54,16 @@ class Folder:
                 time.sleep(SETTLE_SECONDS - age)
             return self._entry(path) == entry
 
-    def _entry(self, path: Path) -> Entry | None:
+    def _entry(self, path: Path) -> ListedFile | None:
         try:
             found = path.lstat()
         except FileNotFoundError:
             return None
         key = path.relative_to(self._root).as_posix()
         return (
-            Entry(key, found.st_size, f"{found.st_size} {found.st_mtime_ns}") if stat.S_ISREG(found.st_mode) else None
+            ListedFile(key, found.st_size, f"{found.st_size} {found.st_mtime_ns}")
+            if stat.S_ISREG(found.st_mode)
+            else None
         )
 
     @contextmanager
@@ -100,13 +102,15 @@ class Bucket:
                 retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
             )
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ListedFile]:
         with self._explained():
             for page in self._store.list(chunk_size=1000):
                 for each in page:
-                    yield Entry(each["path"], each["size"], f"{each['size']} {each['e_tag'] or each['last_modified']}")
+                    yield ListedFile(
+                        each["path"], each["size"], f"{each['size']} {each['e_tag'] or each['last_modified']}"
+                    )
 
-    def copy(self, entry: Entry, target: Path) -> bool:
+    def copy(self, entry: ListedFile, target: Path) -> bool:
         with target.open("wb") as file, self._explained():
             for part in self._store.get(entry.key).stream():
                 file.write(part)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from miner.output import limits
 from miner.query import Query
+from miner.simulate import Shop
+from thudsweb.datasets.services import store_ledger
 from thudsweb.runs import services
 from thudsweb.runs.models import Run
 from thudsweb.streams.models import Stream
@@ -37,3 +39,11 @@ def test_a_guest_keeps_the_demo_awake(user, client):
     answer = client.get(f"/runs/{run.pk}/watch?share={run.share_token}", HTTP_HOST="localhost", REMOTE_ADDR="192.0.2.7")
     assert answer.json() == {"idle": None}
     assert Stream.objects.get().awake_until > time.time()
+
+
+def test_lists_name_an_excluded_item_and_not_its_code(user, local_client):
+    ledger = Shop().ledger(100)
+    ledger.catalog.names = [f"Name of {label}" for label in ledger.catalog.labels]
+    run = services.start(user, store_ledger(user, "Shop", ledger), Query(without_items="Limes"))
+    for address in ("/", run.dataset.get_absolute_url(), f"/runs/{run.pk}/offers"):
+        assert "Without Name of Limes" in local_client.get(address).text

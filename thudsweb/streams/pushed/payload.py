@@ -31,7 +31,7 @@ Number = Any  # as it was sent: a fraction stays text until it becomes a Decimal
 Worth = tuple[int, int, bool]  # revenue, units, and whether either was rounded
 
 
-class Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+class PushedLine(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     item: Label | int
     quantity: Number = 1
     price: Number = None
@@ -39,7 +39,7 @@ class Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 
 
 class Basket(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    items: list[Line | Label | int] | dict[Label, Number]
+    items: list[PushedLine | Label | int] | dict[Label, Number]
     id: Annotated[str, msgspec.Meta(max_length=100)] | int | None = None
     time: str | float | None = None
 
@@ -112,11 +112,11 @@ def _add_lines(push: Push, basket: Basket, worth: Callable[..., Worth]) -> None:
     items = basket.items
     if not 1 <= len(items) <= MAX_LINES:
         raise ValueError(f"it must have 1 to {MAX_LINES:,} items, not {len(items):,}")
-    lines: Iterable[Line | str | int] = items
+    lines: Iterable[PushedLine | str | int] = items
     if isinstance(items, dict):
-        lines = [Line(label, value="null" if value is None else value) for label, value in items.items()]
+        lines = [PushedLine(label, value="null" if value is None else value) for label, value in items.items()]
     for entry in lines:
-        line = entry if isinstance(entry, Line) else Line(entry)
+        line = entry if isinstance(entry, PushedLine) else PushedLine(entry)
         try:
             revenue, units, rounded = worth(line.quantity, line.price, line.value)
         except (TypeError, InvalidOperation):
