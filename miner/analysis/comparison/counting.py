@@ -18,6 +18,7 @@ _PROMISING = 1e9
 
 
 class Grouping(NamedTuple):
+    item_baskets: Int32s  # the owners of the index's `item_lines`
     groups: Int32s  # by basket
     classes: Int64s  # by basket, its class of size
     shares: Floats  # by group, its share of the baskets
@@ -68,9 +69,9 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
     for row in range(rows):
         parent, holders, met = growth.parents[row], 0, unsigned(0)
         for at in range(index.item_starts[parent[0]], index.item_starts[parent[0] + 1]):
-            if not find_lines(index, signed(index.item_lines[at]), parent, lines):
+            lines[0], basket = index.item_lines[at], grouping.item_baskets[at]
+            if len(parent) > 1 and not find_lines(index, lines[0], parent, lines):
                 continue
-            basket = index.owners[lines[0]]
             start, stop = lines[0] + 1 if growth.later_only else index.starts[basket], index.starts[basket + 1]
             held[holders, 0], held[holders, 1], held[holders, 2] = start, stop, grouping.groups[basket]
             held_values[holders] = 0
@@ -78,7 +79,9 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
                 held_values[holders] += index.values[own]
             holders += 1
             places[grouping.classes[basket]] += stop - start
-            for line in range(unsigned(start), unsigned(stop)):
+        # Apart from the loop above, so that its cache misses overlap.
+        for holder in range(holders):
+            for line in range(unsigned(held[holder, 0]), unsigned(held[holder, 1])):
                 item = unsigned(index.items[line])
                 touched[met] = item
                 met += unsigned(counts[item] == 0)
@@ -124,32 +127,34 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
 
 
 @kernel
-def tally(index: Index, item_baskets: Int32s, grouping: Grouping, starts: Int64s, items: Int32s) -> Tally:
-    """Bundle `b` is `items[starts[b]:starts[b + 1]]`. `item_baskets` are the owners of the index's `item_lines`."""
+def tally(index: Index, grouping: Grouping, starts: Int64s, items: Int32s) -> Tally:
+    """Bundle `b` is `items[starts[b]:starts[b + 1]]`."""
     shape, by_class = (len(starts) - 1, len(grouping.shares)), (len(starts) - 1, len(grouping.class_shares))
     exact = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
     result = Tally(exact[0], exact[1], np.zeros(shape), np.zeros(by_class))
-    cursors = np.zeros(len(items), np.int64)
+    owners, marks = grouping.item_baskets, np.zeros(len(grouping.groups), np.uint16)
+    places = np.zeros(len(marks) + 1, np.int64)
     for row in range(shape[0]):
-        first, stop = starts[row], starts[row + 1]
-        for place in range(first, stop):
-            cursors[place] = index.item_starts[items[place]]
-        for at in range(index.item_starts[items[first]], index.item_starts[items[first] + 1]):
-            basket, whole, cursors[first] = item_baskets[at], True, at
-            for place in range(first + 1, stop):
-                cursor, last = unsigned(cursors[place]), unsigned(index.item_starts[items[place] + 1] - 1)
-                while cursor < last and item_baskets[cursor] < basket:
-                    cursor += unsigned(1)
-                cursors[place] = cursor
-                whole &= item_baskets[cursor] == basket
-            if whole:
-                group, size_class = grouping.groups[basket], grouping.classes[basket]
-                result.baskets[row, group] += 1
-                result.class_baskets[row, size_class] += 1
-                for place in range(first, stop):
-                    line = index.item_lines[cursors[place]]
-                    result.utilities[row, group] += index.units[line]
-                    result.values[row, group] += index.values[line]
+        bundle = items[starts[row] : starts[row + 1]]
+        rarest = owners[index.item_starts[bundle[0]] : index.item_starts[bundle[0] + 1]]
+        # A basket's mark counts the leading items that it holds.
+        for place in range(len(bundle)):
+            for basket in owners[index.item_starts[bundle[place]] : index.item_starts[bundle[place] + 1]]:
+                marks[unsigned(basket)] += marks[unsigned(basket)] == place
+        for place in range(len(bundle)):
+            found = unsigned(0)
+            for at in range(unsigned(index.item_starts[bundle[place]]), unsigned(index.item_starts[bundle[place] + 1])):
+                places[found] = at
+                found += unsigned(marks[unsigned(owners[at])] == len(bundle))
+            for held in places[: signed(found)]:
+                line, group = index.item_lines[held], grouping.groups[owners[held]]
+                result.utilities[row, group] += index.units[line]
+                result.values[row, group] += index.values[line]
+                if place == 0:
+                    result.baskets[row, group] += 1
+                    result.class_baskets[row, grouping.classes[owners[held]]] += 1
+        for basket in rarest:
+            marks[unsigned(basket)] = 0
     return result
 
 

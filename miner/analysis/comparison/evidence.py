@@ -28,6 +28,9 @@ class Evidence(NamedTuple):
     log_p: Floats
     confirmed: Flags
 
+    def of(self, bundles: Int64s) -> "Evidence":
+        return Evidence._make(column[bundles] for column in self)
+
 
 class Causes(NamedTuple):
     """For one group of each bundle. All but the first two are by item of each bundle."""
@@ -58,11 +61,11 @@ class Groups:
             sizes = index_baskets(baskets._replace(values=np.abs(baskets.values)), label_ranks)[0].values
             index = index._replace(values=np.sign(index.units) * sizes)
         self.index = index
-        self._item_baskets = index.owners[index.item_lines]
         self.sizes = np.bincount(groups)
         count = len(self.sizes)
         cells = np.bincount(classes * count + groups, minlength=(classes.max() + 1) * count).reshape(-1, count)
-        self.grouping = Grouping(groups, classes, self.sizes / len(groups), cells / cells.sum(axis=1, keepdims=True))
+        shares = self.sizes / len(groups), cells / cells.sum(axis=1, keepdims=True)
+        self.grouping = Grouping(index.owners[index.item_lines], groups, classes, *shares)
         # Single items and bundles share the level, as do rises and falls, and the groups if there are more than two.
         self._log_share = math.log(level / SIGNIFICANCE / 4 / (count if count > 2 else 1))
 
@@ -72,7 +75,7 @@ class Groups:
 
     def measure(self, bundles: Bundles) -> Evidence:
         """A group is due its share of all baskets or of those of the same sizes, whichever is nearer its count."""
-        counts = tally(self.index, self._item_baskets, self.grouping, *bundles)
+        counts = tally(self.index, self.grouping, *bundles)
         baskets, values = counts.baskets, counts.values
         totals, worth = baskets.sum(axis=1, keepdims=True), values.sum(axis=1, keepdims=True)
         if self.paired:

@@ -35,8 +35,8 @@ class Movers(NamedTuple):
     causes: Causes
 
     @classmethod
-    def of(cls, groups: Groups, bundles: Bundles) -> "Movers":
-        evidence = groups.measure(bundles)
+    def of(cls, groups: Groups, bundles: Bundles, evidence: Evidence | None = None) -> "Movers":
+        evidence = evidence or groups.measure(bundles)
         leading = _leading_groups(evidence)
         return cls(bundles, evidence, leading, groups.causes(bundles, evidence.baskets, leading))
 
@@ -55,14 +55,17 @@ def moved_bundles(groups: Groups, catalog: Catalog, query: Query, any_of: Int32s
     seeds = seeds[seeds >= 0].astype(np.int32)
     level = np.unique(required)[None] if len(required) else seeds[:, None]
     levels = list(_candidates(groups, level, allowed, query, every_item=any_of is None and not len(required)))
-    sizes = np.concatenate([np.full(len(rows), rows.shape[1]) for rows in (level[:0], *levels)])
-    found = Movers.of(groups, Bundles(offsets(sizes), np.concatenate([rows.ravel() for rows in (level[:0], *levels)])))
+    if not levels:
+        return Movers.of(groups, Bundles.of([]))
+    sizes = np.concatenate([np.full(len(rows), rows.shape[1]) for rows, _ in levels])
+    evidence = Evidence(*map(np.concatenate, zip(*(evidence for _, evidence in levels), strict=True)))
+    found = Movers.of(groups, Bundles(offsets(sizes), np.concatenate([rows.ravel() for rows, _ in levels])), evidence)
 
     asked_for = np.isin(found.bundles.items, required if any_of is None else seeds)
     chosen = np.fromiter(_choose(groups, found, k, max(query.min_baskets, FEWEST_BASKETS), asked_for), np.int64)
     confirmed, change = found.leading(found.evidence.confirmed), found.leading(found.evidence.change)
     chosen = chosen[np.lexsort((-np.abs(change[chosen]), ~confirmed[chosen]))]
-    return Movers.of(groups, Bundles.of([found.bundles.bundle(number) for number in chosen]))
+    return Movers.of(groups, Bundles.of([found.bundles.bundle(number) for number in chosen]), evidence.of(chosen))
 
 
 def moved_items(groups: Groups, catalog: Catalog, query: Query) -> Movers:
@@ -95,7 +98,9 @@ def _leading_groups(evidence: Evidence) -> Int64s:
     return np.where(eligible, _weights(evidence), -1).argmax(axis=1)
 
 
-def _candidates(groups: Groups, level: Int32s, allowed: Flags, query: Query, every_item: bool) -> Iterator[Int32s]:
+def _candidates(
+    groups: Groups, level: Int32s, allowed: Flags, query: Query, every_item: bool
+) -> Iterator[tuple[Int32s, Evidence]]:
     """One size at a time. A bundle that is larger than it need be must have moved, and its items must go together."""
     width = max(_WIDTH_A_ROW * (query.k or DEFAULT_K), _LEAST_WIDTH)
     smallest, grown = max(2, query.min_items, level.shape[1]), int(_GROWN * width)
@@ -105,12 +110,12 @@ def _candidates(groups: Groups, level: Int32s, allowed: Flags, query: Query, eve
     while len(level):
         size = level.shape[1]
         if size >= smallest:
-            moved = groups.measure(Bundles.from_rows(level)).confirmed.any(axis=1) | groups.paired
+            measured = groups.measure(Bundles.from_rows(level))
+            moved = np.flatnonzero(measured.confirmed.any(axis=1) | groups.paired)
             if size > smallest:
-                level = level[moved]
-                level = level[groups.affinity.measure(Bundles.from_rows(level))[0].confirmed]
-            yield level
-            level = level[moved] if size == smallest else level
+                moved = moved[groups.affinity.measure(Bundles.from_rows(level[moved]))[0].confirmed]
+            yield (level, measured) if size == smallest else (level[moved], measured.of(moved))
+            level = level[moved]
         if size >= largest:
             return
         parents = level if size == 1 else level[:grown]
