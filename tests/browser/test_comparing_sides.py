@@ -55,7 +55,7 @@ def test_the_form_keeps_its_state_through_back_and_reload(server, page, dataset)
     page.get_by_label("From").fill("2025-01-20")
     page.locator("[name=b_last]").fill("2025-01-26")
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator("#headline")).to_contain_text("above what the period before would suggest")
+    expect(page.locator("#headline")).to_contain_text("more in revenue than the period before would suggest")
     with page.expect_download() as download:
         page.get_by_role("link", name="HTML report").click()
     download.value.save_as(report := download.value.path().with_suffix(".html"))

@@ -10,11 +10,13 @@ from miner.analysis.chance import Floats
 from miner.analysis.index import Index
 from miner.data.baskets import Int32s, Int64s
 from miner.kernels.basics import signed, unsigned
+from miner.kernels.intrinsics import prefetch
 from miner.kernels.jit import inlined, kernel
 
 ADDITIONS = 4
 # Lifts the score of an addition that may be confirmed above those of all that cannot.
 _PROMISING = 1e9
+_AHEAD = 12
 
 
 class Grouping(NamedTuple):
@@ -50,8 +52,9 @@ class Tally(NamedTuple):
 def _score(hits: float, total: float, share: float, money: float, needed: float, least: float) -> float:
     """Money weighted by the evidence that `hits` of `total` is not `share`. Zero if it cannot be above `least`."""
     mean = total * share
-    ratio = (hits - mean) ** 2 / max(mean * (1 - share), 1e-9)  # chi-squared, which bounds the ratio below
-    if money * math.sqrt(ratio) * (_PROMISING if ratio > needed else 1.0) <= least:
+    # Their quotient is chi-squared, which bounds the log-likelihood ratio.
+    square, variance = (hits - mean) ** 2, max(mean * (1 - share), 1e-9)
+    if (money * (_PROMISING if square > needed * variance else 1.0)) ** 2 * square <= least**2 * variance:
         return 0.0
     ratio = hits * math.log(max(hits, 1e-9) / mean)
     ratio += (total - hits) * math.log(max(total - hits, 1e-9) / (total - mean))
@@ -81,6 +84,8 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
             places[grouping.classes[basket]] += stop - start
         # Apart from the loop above, so that its cache misses overlap.
         for holder in range(holders):
+            ahead = held[min(holder + _AHEAD, holders - 1), 0]
+            prefetch(index.items, ahead)
             for line in range(unsigned(held[holder, 0]), unsigned(held[holder, 1])):
                 item = unsigned(index.items[line])
                 touched[met] = item
@@ -101,7 +106,12 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
             for group in range(groups if kept and places[size_class] else 0):
                 by_size[group] += places[size_class] * grouping.class_shares[size_class, group]
             all_places, places[size_class] = all_places + places[size_class], 0
+        for group in range(groups):
+            by_size[group] /= all_places
         for holder in range(holders if kept else 0):
+            ahead = held[min(holder + _AHEAD, holders - 1), 0]
+            prefetch(index.items, ahead)
+            prefetch(index.values, ahead)
             side, value = unsigned(held[holder, 2]), held_values[holder]
             for line in range(unsigned(held[holder, 0]), unsigned(held[holder, 1])):
                 slot = unsigned(slots[unsigned(index.items[line])])
@@ -114,10 +124,14 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
                 total, worth = total + table[at + 1, group, 0], worth + table[at + 1, group, 1]
             needed, least = growth.evidence[row] + growth.item_evidence[touched[at]], scores[row, ADDITIONS - 1]
             for group in range(groups == 2, groups):
-                hits, plain, sized = table[at + 1, group, 0], grouping.shares[group], by_size[group] / all_places
+                hits, plain, sized = table[at + 1, group, 0], grouping.shares[group], by_size[group]
+                if hits < growth.min_baskets and total * plain < 1:  # too few for a rise, and none missing
+                    continue
                 share = min(max(hits / total, min(plain, sized)), max(plain, sized))
                 money = abs(table[at + 1, group, 1] - worth * (0.5 if growth.paired else share))
-                best = max(best, money if growth.paired else _score(hits, total, share, money, needed, least))
+                best = max(
+                    best, money if growth.paired else _score(hits, total, share, money, needed, max(least, best))
+                )
             other = touched[at]
             for place in range(ADDITIONS if best > least else 0):
                 if best > scores[row, place]:

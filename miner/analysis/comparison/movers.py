@@ -161,11 +161,13 @@ def _choose(groups: Groups, found: Movers, k: int, min_baskets: int, asked_for: 
     covered, nothing = np.zeros((2, len(index.items)), bool)
     alive, stale, left = (commoner >= min_baskets) & (weights > 0), np.zeros(len(sizes), bool), np.ones(len(sizes))
     moved, told = causes.moved & ~asked_for, np.zeros(len(groups.affinity.counts), bool)
+    wholes: dict[int, float] = {}
     while k and alive.any():
         best = int(np.where(alive & (tiers == tiers[alive].max()), weights * left, -1).argmax())
         chosen = bundles.bundle(best)
         if stale[best]:
-            left[best] = uncovered_value(index, chosen, covered, False) / uncovered_value(index, chosen, nothing, False)
+            wholes[best] = wholes.get(best) or uncovered_value(index, chosen, nothing, False)
+            left[best] = uncovered_value(index, chosen, covered, False) / wholes[best]
             stale[best], alive[best] = False, left[best] >= _LEAST_UNCOVERED
             continue
         yield best

@@ -25,7 +25,7 @@ CLOCK_COLUMNS = ("weekday", "daypart")
 DAYPARTS = {"morning": 5, "midday": 11, "afternoon": 14, "evening": 17, "night": 22}
 
 _FORMS = "days (2011-10-01..2011-10-31), a month (2011-10), COL=VALUE, COL!=VALUE or baskets by place (1..2500)"
-_NAMED_VALUES, _LETTERS_IN_A_NAME, _EARLIEST_YEAR = 3, 4, 1000
+_NAMED_VALUES, _LETTERS_IN_A_NAME, _YEARS = 3, 4, range(1600, 2400)
 
 Conditions = Mapping[str, tuple[str, ...]]
 
@@ -67,7 +67,9 @@ class Side:
             raise QueryError(name, f"{text!r} has a day that is not in the calendar") from None
         places = re.fullmatch(r"([1-9]\d{0,11})\.\.([1-9]\d{0,11})", text)
         span = (int(places[1]), int(places[2])) if places else None
-        if not span and not (days and days.first.year >= _EARLIEST_YEAR):
+        if days and not all(day.year in _YEARS for day in days):
+            raise QueryError(name, f"{text!r} is not within the years {_YEARS[0]} to {_YEARS[-1]}")
+        if not span and not days:
             raise QueryError(name, f"{text!r} is not {_FORMS}" + f", or one of {', '.join(PRESETS)}" * (name == "a"))
         if (days and days.first > days.last) or (span and span[0] > span[1]):
             raise QueryError(name, f"{text!r} ends before it starts")

@@ -16,6 +16,7 @@ from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.errors import QueryError
 from miner.query import DEFAULT_K, Query
+from miner.results.display import count
 
 MAX_MOVERS = 200
 # A feed or an alert looks at every window, so it asks for more evidence than one comparison does.
@@ -85,7 +86,7 @@ def compare_samples(a: Sample, b: Sample, query: Query, measure: str, over_time:
     elif shared:
         notes.append(f"{shared:,} baskets are on both sides, which hides some of the difference.")
     if not paired and min(sizes) < _FEW_BASKETS:
-        notes.append(f"With only {min(sizes):,} baskets on one side, only a very large change can be confirmed.")
+        notes.append(f"With only {count(min(sizes), 'basket')} on one side, only a very large change can be confirmed.")
     rows, items = sides.bundles(query), sides.items(query)
     summaries = {"a": a.summary(), "b": b.summary()}
     return Comparison(

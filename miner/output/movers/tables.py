@@ -87,11 +87,13 @@ def _bundles_that(size: int, verb: str) -> str:
 def _uplift_headline(answer: Promotion) -> str:
     uplift = answer.overall.uplift
     assert uplift is not None
-    subject = "The promoted items'" if len(answer.overall.items) > 1 else "The promoted item's"
+    subject = "The promoted item" + "s" * (len(answer.overall.items) > 1)
+    if not answer.overall.a.baskets and not answer.overall.b.baskets:
+        return f"{subject} did not sell in either period."
     share = f" ({uplift.value / uplift.expected:+.0%})" if uplift.expected > 0 else ""
     basis = "the period before and the other stores" if answer.control_a else "the period before"
     return (
-        f"{subject} {answer.measure} was {rough(abs(uplift.value))} {'below' if uplift.value < 0 else 'above'} what "
+        f"{subject} made {rough(abs(uplift.value))} {'less' if uplift.value < 0 else 'more'} in {answer.measure} than "
         f"{basis} would suggest{share}. The 90% range is {signed(uplift.low)} to {signed(uplift.high)}"
         + ("." if answer.overall.confirmed else ", so there may have been no effect.")
     )

@@ -122,6 +122,7 @@ def test_presets_do_not_overlap_and_match_a_partial_period(shop, a, b, days):
     [
         ({"b": "2023-02-30"}, "not in the calendar"),
         ({"b": "2023-05..2023-04"}, "ends before it starts"),
+        ({"b": "2023-01..9999-12"}, "not within the years"),
         ({"b": "October"}, "is not days"),
         ({"b": "2025-01"}, "the data runs from 5 Jan 2023 to 9 Mar 2024"),
         ({"a": "last-year", "b": "2023-06"}, "would be June 2022"),
