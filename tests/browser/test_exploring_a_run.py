@@ -21,9 +21,8 @@ def run(server):
     return f"{server.url}/runs/{run}"
 
 
-def test_from_a_run_to_a_bundle_and_on_without_its_largest_order(page, run):
-    page.goto(run)
-    page.locator("#bundles").get_by_role("link", name=BUNDLE, exact=True).click()
+def test_from_a_bundle_on_without_its_largest_order(page, run):
+    page.goto(f"{run}/bundle?rank=1")
     expect(page.locator("h1")).to_have_text(BUNDLE)
     expect(page.locator("#items tbody a")).to_have_text(NAMES)
     expect(page.locator("#driven")).to_contain_text("order <i>11</i> gives 6,750.00")

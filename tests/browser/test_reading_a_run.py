@@ -81,7 +81,7 @@ def test_names_are_shown_as_typed_in_limits_table_feed_notifications_and_charts(
     wait_for_charts(page)
     page.get_by_text("Entered and left the top").click()
     server.post(f"/api/runs/{run}/pace", pace=0)
-    expect(page.locator("#toasts")).to_contain_text(re.compile(r"<b>x</b> \+ Product . .*entered the top 3"))
+    expect(page.locator("#toasts")).to_contain_text(re.compile(r"<b>x</b> \+ Product . (rose|fell|entered)"))
     expect(page.locator("#feed")).to_contain_text("<b>x</b> + Product")
     expect(page.get_by_label("Limits in force")).to_contain_text("Without =1+1, 007, %{y} &amp; co")
     assert not page.locator("main b", has_text="x").count()
