@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from miner.analysis.comparison.question import Question
+from miner.analysis.comparison.question import Inquiry
 from miner.analysis.comparison.results import Comparison, Promotion
 from miner.analysis.comparison.samples import lines_of
 from miner.data.baskets import Baskets, Int64s
@@ -40,7 +40,7 @@ def picked(baskets: Baskets, which: Int64s) -> Baskets:
 def confirms_by_chance(ledger: Ledger, stores: int, seed: int) -> bool:
     """Whether anything is confirmed between two random halves, or between more segments with random labels."""
     shuffled = labelled(ledger, np.random.default_rng(seed).permutation(ledger.size) % stores)
-    question = Question.parse(b="store=Store 000") if stores == 2 else Question.parse(by="store")
+    question = Inquiry.parse(b="store=Store 000") if stores == 2 else Inquiry.parse(by="store")
     answer = question.answer(shuffled, Query())
     return any(row.confirmed for row in answer.rows) or bool(getattr(answer, "items", ()))
 
@@ -65,7 +65,7 @@ def planted_pair(log: BasketLog, seed: int) -> tuple[tuple[str, ...], Comparison
             Baskets.from_lines(baskets.size, *map(np.concatenate, zip(*lines, strict=True))), log.catalog, log.scale
         )
     )
-    answer = Question.parse(f"1..{PLANTED_BASKETS}", f"{PLANTED_BASKETS + 1}..{baskets.size}").answer(ledger, Query())
+    answer = Inquiry.parse(f"1..{PLANTED_BASKETS}", f"{PLANTED_BASKETS + 1}..{baskets.size}").answer(ledger, Query())
     assert isinstance(answer, Comparison)
     return tuple(sorted(log.catalog.labels[item] for item in pair)), answer
 
@@ -90,7 +90,7 @@ def planted_promotion(seed: int, controls: bool) -> tuple[float, Promotion]:
     mixed = picked(Baskets.join([raised, plain]), np.arange(2 * WEEK) + 2 * WEEK * stores)
     ledger = labelled(ledger_of(BasketLog(mixed, shop.catalog, shop.scale, promoted.times)), stores)
     items = [shop.catalog.labels[item] for item in shop.bundles[bundle].items]
-    answer = Question.parse(b=[days(7, 14), *["store=Store 000"] * controls], promoted=items).answer(ledger, Query(k=3))
+    answer = Inquiry.parse(b=[days(7, 14), *["store=Store 000"] * controls], promoted=items).answer(ledger, Query(k=3))
     assert isinstance(answer, Promotion)
     blocks = range(0, 2 * WEEK, BLOCK)
     added = np.hstack([shop.demand_in_block(at, shop.events) - shop.demand_in_block(at, []) for at in blocks])

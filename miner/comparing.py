@@ -2,7 +2,7 @@
 
 from typing import Any, Unpack
 
-from miner.analysis.comparison.question import Question, Texts
+from miner.analysis.comparison.question import Inquiry, Texts
 from miner.analysis.comparison.results import Comparison, Split
 from miner.api import mine
 from miner.keywords import MineKeywords, shows_keywords
@@ -28,6 +28,6 @@ def compare(
     >>> row.items, row.a.baskets, row.b.baskets, row.confirmed, row.cause
     (('jam', 'tea'), 0, 100, True, 'together')
     """
-    question = Question.parse(a, b, by, promoted)
+    question = Inquiry.parse(a, b, by, promoted)
     results = mine(data, **settings)
     return question.answer(results.ledger, results.query)

@@ -35,11 +35,11 @@ def add_options(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     query = querying.query_of(args)
     with ctrl_c_ends_at_once():
-        from miner.analysis.comparison.question import Question
+        from miner.analysis.comparison.question import Inquiry
         from miner.output import limits
         from miner.output.movers import files
 
-    question = Question.parse(args.a, args.b, args.by, args.promoted)
+    question = Inquiry.parse(args.a, args.b, args.by, args.promoted)
     ledger = reading.read(args).ledger
     with ctrl_c_ends_at_once():
         querying.prepare("compare")

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.http import Http404, HttpRequest
 
 from miner.analysis.comparison.periods import Days
-from miner.analysis.comparison.question import Question
+from miner.analysis.comparison.question import Inquiry
 from miner.analysis.comparison.results import Comparison, Split
 from miner.analysis.comparison.sides import CLOCK_COLUMNS, Side
 from miner.analysis.comparison.two_sides import compare_samples
@@ -38,8 +38,8 @@ class Asked(NamedTuple):
     against: int | None = None
     other: str = ""
 
-    def question(self) -> Question:
-        return Question.parse(self.a, self.b, self.by, self.promoted)
+    def question(self) -> Inquiry:
+        return Inquiry.parse(self.a, self.b, self.by, self.promoted)
 
 
 def answer(request: HttpRequest, subject: Subject, asked: Asked) -> Comparison | Split:
@@ -76,7 +76,7 @@ def _worked_out(subject: Subject, other: Subject | None, asked: Asked) -> Compar
     compiler.load("compare")
     if other:
         return _two_settings(subject, other, asked, query)
-    if run and run.next_window and question == Question.parse():
+    if run and run.next_window and question == Inquiry.parse():
         now = _window(subject, asked)
         before = windows.earlier(now) if asked.against is None else StoredWindow.of(run, asked.against)
         if before and abs(before.index - now.index) < run.query.window:
@@ -84,7 +84,7 @@ def _worked_out(subject: Subject, other: Subject | None, asked: Asked) -> Compar
         if before:
             return windows.compare_windows(before, now, query)
     found = question.answer(subject.ledger, query)
-    if run and run.query.batch and asked.window is not None and question == Question.parse():
+    if run and run.query.batch and asked.window is not None and question == Inquiry.parse():
         found.notes.insert(0, "No earlier window is clear of that one, so these are the latest baskets instead.")
     if not subject.version:
         found.notes.append(f"These come from the stream's latest {subject.ledger.size:,} baskets.")

@@ -8,7 +8,7 @@ from django.http import Http404
 
 from miner.analysis.comparison.periods import Days
 from miner.analysis.comparison.results import Comparison, Mover
-from miner.analysis.comparison.samples import Sample
+from miner.analysis.comparison.samples import SideBaskets
 from miner.analysis.comparison.two_sides import compare_samples, confirmed_changes
 from miner.data.spans import DAY, EPOCH
 from miner.output.figures import period
@@ -59,7 +59,7 @@ def compare_windows(before: StoredWindow, now: StoredWindow, query: Query) -> Co
     return answer
 
 
-def _samples(before: StoredWindow, now: StoredWindow) -> tuple[Sample, Sample]:
+def _samples(before: StoredWindow, now: StoredWindow) -> tuple[SideBaskets, SideBaskets]:
     """A calendar window that has not ended is set against the same part of the other."""
     a, b = _sample(before), _sample(now)
     if not (now.summary["partial"] and now.run.query.span and b.log.baskets.size):
@@ -73,12 +73,12 @@ def _samples(before: StoredWindow, now: StoredWindow) -> tuple[Sample, Sample]:
     a = a.keeping(a.log.times < first + (more.days + 1) * DAY)
     assert a.days
     short_a, short_b = (Days(first, min(first + more, last)) for first, last in (a.days, b.days))
-    return Sample(a.log, short_a.label, short_a), Sample(b.log, short_b.label, short_b)
+    return SideBaskets(a.log, short_a.label, short_a), SideBaskets(b.log, short_b.label, short_b)
 
 
-def _sample(window: StoredWindow) -> Sample:
+def _sample(window: StoredWindow) -> SideBaskets:
     days = whole_days(window)
-    return Sample(window.log(), days.label if days else period(window.summary), days)
+    return SideBaskets(window.log(), days.label if days else period(window.summary), days)
 
 
 def whole_days(window: StoredWindow) -> Days | None:

@@ -86,7 +86,7 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "advice": limits.to_loosen(query),
         "paces": pace_choices(run.pace),
         "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),
-        "is_short": deepest <= 12,
+        "is_short": (query.k or 0) in range(1, 31),
         "usual_top": min(deepest, 10),
         "data": {
             "run": describe(run),

@@ -19,7 +19,7 @@ _PROMISING = 1e9
 _AHEAD = 12
 
 
-class Grouping(NamedTuple):
+class GroupLayout(NamedTuple):
     item_baskets: Int32s  # the owners of the index's `item_lines`
     groups: Int32s  # by basket
     classes: Int64s  # by basket, its class of size
@@ -27,7 +27,7 @@ class Grouping(NamedTuple):
     class_shares: Floats  # by class and group, the same among baskets of that size
 
 
-class Growth(NamedTuple):
+class MoverBeam(NamedTuple):
     """One step of a beam search: the best few ways to add an item to each of the `parents`."""
 
     parents: Int32s  # a row each
@@ -62,7 +62,7 @@ def _score(hits: float, total: float, share: float, money: float, needed: float,
 
 
 @kernel
-def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats, Int64s]:
+def best_moves(index: Index, grouping: GroupLayout, growth: MoverBeam) -> tuple[Floats, Int64s]:
     """For each parent, ADDITIONS scores and items, best first. A score of zero marks an unused place."""
     items, groups, rows = len(growth.allowed), len(grouping.shares), len(growth.parents)
     scores, added = np.zeros((rows, ADDITIONS)), np.zeros((rows, ADDITIONS), np.int64)
@@ -141,7 +141,7 @@ def best_moves(index: Index, grouping: Grouping, growth: Growth) -> tuple[Floats
 
 
 @kernel
-def tally(index: Index, grouping: Grouping, starts: Int64s, items: Int32s) -> Tally:
+def tally(index: Index, grouping: GroupLayout, starts: Int64s, items: Int32s) -> Tally:
     """Bundle `b` is `items[starts[b]:starts[b + 1]]`."""
     shape, by_class = (len(starts) - 1, len(grouping.shares)), (len(starts) - 1, len(grouping.class_shares))
     exact = np.zeros(shape, np.int64), np.zeros(shape, np.int64)

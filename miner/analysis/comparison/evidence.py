@@ -8,7 +8,7 @@ import numpy as np
 from miner.analysis.affinity import SIGNIFICANCE, Affinity, Bundles
 from miner.analysis.association import Flags
 from miner.analysis.chance import Floats
-from miner.analysis.comparison.counting import Grouping, log_tails, tally
+from miner.analysis.comparison.counting import GroupLayout, log_tails, tally
 from miner.analysis.index import index_baskets
 from miner.data.baskets import Baskets, Int32s, Int64s
 
@@ -44,7 +44,7 @@ class Causes(NamedTuple):
     gone: Flags  # it sells in the other groups alone
 
 
-class Groups:
+class GroupedBaskets:
     """Baskets, none of them empty, each in one of two or more groups. Items are numbered as in `affinity.index`.
 
     `paired` groups are mostly the same baskets under two settings, so their differences are exact and not tested.
@@ -65,7 +65,7 @@ class Groups:
         count = len(self.sizes)
         cells = np.bincount(classes * count + groups, minlength=(classes.max() + 1) * count).reshape(-1, count)
         shares = self.sizes / len(groups), cells / cells.sum(axis=1, keepdims=True)
-        self.grouping = Grouping(index.owners[index.item_lines], groups, classes, *shares)
+        self.grouping = GroupLayout(index.owners[index.item_lines], groups, classes, *shares)
         # Single items and bundles share the level, as do rises and falls, and the groups if there are more than two.
         self._log_share = math.log(level / SIGNIFICANCE / 4 / (count if count > 2 else 1))
 

@@ -9,8 +9,8 @@ import numpy as np
 from miner.analysis.affinity import Bundles
 from miner.analysis.association import Flags, uncovered_value
 from miner.analysis.chance import Floats
-from miner.analysis.comparison.counting import ADDITIONS, Growth, best_moves
-from miner.analysis.comparison.evidence import FEWEST_BASKETS, Causes, Evidence, Groups
+from miner.analysis.comparison.counting import ADDITIONS, MoverBeam, best_moves
+from miner.analysis.comparison.evidence import FEWEST_BASKETS, Causes, Evidence, GroupedBaskets
 from miner.analysis.excess import USUAL_MAX_ITEMS
 from miner.analysis.suggest import not_products
 from miner.data.baskets import Int32s, Int64s, offsets
@@ -35,7 +35,7 @@ class Movers(NamedTuple):
     causes: Causes
 
     @classmethod
-    def of(cls, groups: Groups, bundles: Bundles, evidence: Evidence | None = None) -> "Movers":
+    def of(cls, groups: GroupedBaskets, bundles: Bundles, evidence: Evidence | None = None) -> "Movers":
         evidence = evidence or groups.measure(bundles)
         leading = _leading_groups(evidence)
         return cls(bundles, evidence, leading, groups.causes(bundles, evidence.baskets, leading))
@@ -44,7 +44,7 @@ class Movers(NamedTuple):
         return by_group[np.arange(len(self.groups)), self.groups]
 
 
-def moved_bundles(groups: Groups, catalog: Catalog, query: Query, any_of: Int32s | None = None) -> Movers:
+def moved_bundles(groups: GroupedBaskets, catalog: Catalog, query: Query, any_of: Int32s | None = None) -> Movers:
     """The query's k bundles, confirmed ones first and then by money. Each holds one of `any_of`, if that is given."""
     affinity, k = groups.affinity, query.k or DEFAULT_K
     required = affinity.numbers[[(catalog.match(label) or [0])[0] for label in query.with_items]]
@@ -68,7 +68,7 @@ def moved_bundles(groups: Groups, catalog: Catalog, query: Query, any_of: Int32s
     return Movers.of(groups, Bundles.of([found.bundles.bundle(number) for number in chosen]), evidence.of(chosen))
 
 
-def moved_items(groups: Groups, catalog: Catalog, query: Query) -> Movers:
+def moved_items(groups: GroupedBaskets, catalog: Catalog, query: Query) -> Movers:
     """Of two groups, at most k single items whose change is confirmed, by money."""
     items = np.flatnonzero(_allowed(groups, catalog, query)).astype(np.int32)[:, None]
     evidence = groups.measure(Bundles.from_rows(items))
@@ -77,7 +77,7 @@ def moved_items(groups: Groups, catalog: Catalog, query: Query) -> Movers:
     return Movers.of(groups, Bundles.from_rows(items[best]))
 
 
-def _allowed(groups: Groups, catalog: Catalog, query: Query) -> Flags:
+def _allowed(groups: GroupedBaskets, catalog: Catalog, query: Query) -> Flags:
     """Fees such as postage are in no row, unless the query asks for them or two settings are compared."""
     fees = () if groups.paired else not_products(catalog, Query(with_items=query.with_items))
     labels = (*query.without_items, *fees)
@@ -99,7 +99,7 @@ def _leading_groups(evidence: Evidence) -> Int64s:
 
 
 def _candidates(
-    groups: Groups, level: Int32s, allowed: Flags, query: Query, every_item: bool
+    groups: GroupedBaskets, level: Int32s, allowed: Flags, query: Query, every_item: bool
 ) -> Iterator[tuple[Int32s, Evidence]]:
     """One size at a time. A bundle that is larger than it need be must have moved, and its items must go together."""
     width = max(_WIDTH_A_ROW * (query.k or DEFAULT_K), _LEAST_WIDTH)
@@ -122,7 +122,7 @@ def _candidates(
         # One more item halves the level, and multiplies it by the new size and by the item's share of the lines.
         evidence = -groups.log_level(Bundles.from_rows(parents)) - math.log((size + 1) / 2) - _SLACK
         fewest = max(query.min_baskets, FEWEST_BASKETS)
-        growth = Growth(parents, evidence, item_evidence, allowed, fewest, every_item and size == 1, groups.paired)
+        growth = MoverBeam(parents, evidence, item_evidence, allowed, fewest, every_item and size == 1, groups.paired)
         found = best_moves(groups.index, groups.grouping, growth)
         scores, items = found[0].ravel(), found[1].ravel()
         best = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
@@ -139,7 +139,7 @@ def _earlier_equals(values: Int64s) -> Int64s:
     return counts
 
 
-def _choose(groups: Groups, found: Movers, k: int, min_baskets: int, asked_for: Flags) -> Iterator[int]:
+def _choose(groups: GroupedBaskets, found: Movers, k: int, min_baskets: int, asked_for: Flags) -> Iterator[int]:
     """Greedily, by the money that moved in lines that no earlier row covers.
 
     Confirmed bundles in which every item plays a part come first, then the other confirmed ones, then the rest. A

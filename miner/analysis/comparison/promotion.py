@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from miner.analysis.comparison.results import Mover, Promotion, Sales, Uplift
-from miner.analysis.comparison.samples import Sample
+from miner.analysis.comparison.samples import SideBaskets
 from miner.analysis.comparison.two_sides import TwoSides, check_rows, described, in_money
 from miner.data.amounts import amount
 from miner.data.baskets import Int32s
@@ -31,10 +31,10 @@ class Rate(NamedTuple):
     spread: float
 
 
-class Lines:
+class ItemLines:
     """A sample's lines of a few items."""
 
-    def __init__(self, sample: Sample, items: Sequence[int]) -> None:
+    def __init__(self, sample: SideBaskets, items: Sequence[int]) -> None:
         log = self._log = sample.log
         lines = np.flatnonzero(np.isin(log.baskets.items, items))
         self._items, self._values = log.baskets.items[lines], log.baskets.values[lines]
@@ -57,7 +57,7 @@ class Lines:
         return Rate(sales, share, max(share * (1 - share), 1 / size) / size, mean, squares / size**2, max(spread, 1.0))
 
 
-def promotion(samples: Sequence[Sample], items: Int32s, query: Query, measure: str, notes: list[str]) -> Promotion:
+def promotion(samples: Sequence[SideBaskets], items: Int32s, query: Query, measure: str, notes: list[str]) -> Promotion:
     """`samples` are before and during, and then the same for any stores that did not take part."""
     check_rows(query)
     a, b, *controls = samples
@@ -69,7 +69,7 @@ def promotion(samples: Sequence[Sample], items: Int32s, query: Query, measure: s
     singles = sides.items(rest)
 
     wanted = _numbers(catalog, [*labels, *(label for row in (*rows, *others, *singles) for label in row.items)])
-    lines = [Lines(sample, wanted) for sample in samples]
+    lines = [ItemLines(sample, wanted) for sample in samples]
 
     def measured(labels: Sequence[str], together: bool = True) -> Mover:
         numbers = _numbers(catalog, labels)
@@ -110,7 +110,7 @@ def _numbers(catalog: Catalog, labels: Sequence[str]) -> list[int]:
     return [catalog.match(label)[0] for label in labels]
 
 
-def _uplift(rates: list[Rate], during: Sample) -> Uplift:
+def _uplift(rates: list[Rate], during: SideBaskets) -> Uplift:
     """The delta method. The other stores' trend is a ratio of baskets, so that one bulk order there cannot set it."""
     before, now, *controls = rates
     expected, variance, size = before.mean, before.variance, during.log.baskets.size

@@ -26,7 +26,7 @@ Texts = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
-class Question:
+class Inquiry:
     """Making one checks how it is written; `answer` checks it against the data."""
 
     a: Side
@@ -35,7 +35,7 @@ class Question:
     promoted: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, a: Texts = None, b: Texts = None, by: str | None = None, promoted: Texts = None) -> "Question":
+    def parse(cls, a: Texts = None, b: Texts = None, by: str | None = None, promoted: Texts = None) -> "Inquiry":
         items = tuple(map(str, promoted)) if isinstance(promoted, list | tuple) else (str(promoted),) * bool(promoted)
         if by and (a or items):
             raise QueryError("by", "a split has no side A and no promotion; side B can narrow its baskets")

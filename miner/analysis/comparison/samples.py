@@ -16,7 +16,7 @@ from miner.errors import QueryError
 
 
 @dataclass(frozen=True)
-class Sample:
+class SideBaskets:
     """`places` say where the baskets stand in their ledger, so that two sides can tell which they share."""
 
     log: BasketLog

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from miner.analysis.comparison.periods import Days
-from miner.analysis.comparison.samples import Sample
+from miner.analysis.comparison.samples import SideBaskets
 from miner.data.baskets import Int64s
 from miner.data.catalog import fold
 from miner.data.ledger import Column, Ledger
@@ -118,7 +118,7 @@ class Side:
             raise QueryError(name, "the rest needs side B to name values of exactly one column, such as store=London")
         return replace(self, where=self.where_not, where_not=self.where)
 
-    def sample(self, name: str, ledger: Ledger, query: Query) -> Sample:
+    def sample(self, name: str, ledger: Ledger, query: Query) -> SideBaskets:
         """The side's baskets among those that the query selects."""
         where, by_clock = {column_named(ledger, "where", each)[0]: query.where[each] for each in query.where}, []
         for conditions, wanted in ((self.where, True), (self.where_not, False)):
@@ -143,7 +143,7 @@ class Side:
         if self.days:
             first, stop = self.days.positions(times_of(ledger, name))
         log = replace(log, times=None if ledger.times is None else ledger.times[places])
-        sample = Sample(log, self.label, self.days, places).cut(*places.searchsorted([first, stop]))
+        sample = SideBaskets(log, self.label, self.days, places).cut(*places.searchsorted([first, stop]))
         for meets in by_clock:
             sample = sample.keeping(meets[sample.places])
         sample = sample.without(query.without_items)

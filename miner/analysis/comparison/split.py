@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miner.analysis.comparison.evidence import Groups
+from miner.analysis.comparison.evidence import GroupedBaskets
 from miner.analysis.comparison.movers import moved_bundles
 from miner.analysis.comparison.results import SegmentSales, SideSummary, Split, SplitRow
 from miner.analysis.comparison.samples import rearranged
@@ -39,7 +39,7 @@ def split(ledger: Ledger, query: Query, measure: str, by: str, side: Side) -> Sp
         present = np.array(sorted(present, key=labels.__getitem__))
     numbers = np.zeros(len(labels), np.int32)
     numbers[present] = np.arange(len(present))
-    groups = Groups(log.baskets, numbers[codes], log.catalog.ranks())
+    groups = GroupedBaskets(log.baskets, numbers[codes], log.catalog.ranks())
     totals = np.zeros(len(present), np.int64)
     np.add.at(totals, numbers[codes], np.add.reduceat(log.baskets.values, log.baskets.starts[:-1]))
     names = [labels[code] for code in present]

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from miner.analysis.affinity import SIGNIFICANCE
-from miner.analysis.comparison.evidence import Groups
+from miner.analysis.comparison.evidence import GroupedBaskets
 from miner.analysis.comparison.movers import Movers, moved_bundles, moved_items
 from miner.analysis.comparison.results import Cause, Comparison, Mover, Sales
-from miner.analysis.comparison.samples import Sample, pooled
+from miner.analysis.comparison.samples import SideBaskets, pooled
 from miner.data.amounts import amount
 from miner.data.baskets import Baskets, Int32s
 from miner.data.catalog import Catalog
@@ -27,13 +27,13 @@ _FEW_BASKETS = 200
 class TwoSides:
     """Group 0 is A and group 1 is B."""
 
-    def __init__(self, a: Sample, b: Sample, level: float = SIGNIFICANCE, paired: bool = False) -> None:
+    def __init__(self, a: SideBaskets, b: SideBaskets, level: float = SIGNIFICANCE, paired: bool = False) -> None:
         for name, side in (("a", a), ("b", b)):
             if not side.log.baskets.size:
                 raise QueryError(name, f"there are no baskets in {side.label or 'this side'}")
         self.log = pooled(a.log, b.log)
         sides = np.repeat(np.arange(2, dtype=np.int32), [a.log.baskets.size, b.log.baskets.size])
-        self.groups = Groups(self.log.baskets, sides, self.log.catalog.ranks(), level, paired)
+        self.groups = GroupedBaskets(self.log.baskets, sides, self.log.catalog.ranks(), level, paired)
 
     def bundles(self, query: Query, any_of: Int32s | None = None) -> list[Mover]:
         return list(self._rows(moved_bundles(self.groups, self.log.catalog, query, any_of)))
@@ -74,7 +74,7 @@ def check_rows(query: Query) -> None:
         raise QueryError("k", f"a comparison has at most {MAX_MOVERS} rows, not {query.k:,}")
 
 
-def compare_samples(a: Sample, b: Sample, query: Query, measure: str, over_time: bool = False) -> Comparison:
+def compare_samples(a: SideBaskets, b: SideBaskets, query: Query, measure: str, over_time: bool = False) -> Comparison:
     """The query gives the number of rows and their limits. The samples are filtered, and have no empty basket."""
     check_rows(query)
     sizes = a.log.baskets.size, b.log.baskets.size
@@ -87,6 +87,8 @@ def compare_samples(a: Sample, b: Sample, query: Query, measure: str, over_time:
         notes.append(f"{shared:,} baskets are on both sides, which hides some of the difference.")
     if not paired and min(sizes) < _FEW_BASKETS:
         notes.append(f"With only {count(min(sizes), 'basket')} on one side, only a very large change can be confirmed.")
+    if query.without_items:
+        notes.append("The totals and baskets do not count the items that are left out.")
     rows, items = sides.bundles(query), sides.items(query)
     summaries = {"a": a.summary(), "b": b.summary()}
     return Comparison(
@@ -106,7 +108,7 @@ def confirmed_changes(before: BasketLog, now: BasketLog, query: Query) -> list[M
 
     Where nothing has changed, the list is empty at least 99 times in 100.
     """
-    a, b = (Sample(log).without(query.without_items) for log in (before, now))
+    a, b = (SideBaskets(log).without(query.without_items) for log in (before, now))
     if not a.log.baskets.size or not b.log.baskets.size:
         return []
     query = replace(query, k=DEFAULT_K, min_utility=None)

@@ -164,6 +164,9 @@ def _how_often(row: Mover) -> str:
 
 def _verdict(row: Mover, answer: Comparison) -> Cell:
     words = ("Fell", "Rose") if answer.over_time else ("Commoner in A", "Commoner in B")
+    leaders = [each.names[0] for each in answer.items if each.items[0] in row.items and each.rose == row.rose]
+    if leaders and not row.confirmed:
+        return Cell("Not confirmed", f"Follows {' and '.join(leaders)}, which sold {'more' if row.rose else 'less'}")
     text = words[row.rose] if row.confirmed else "" if answer.paired else "Could be chance"
     return Cell(text, reason(row, answer.over_time), _tone(row.confirmed, row.change))
 
