@@ -18,6 +18,7 @@ from miner.engines import engine_for
 from miner.errors import InputError, QueryError
 from miner.keywords import Labels, MineKeywords, shows_keywords
 from miner.mining.replay import Replay
+from miner.mining.threads import interruptibly
 from miner.query import Query, texts
 from miner.results import frames
 from miner.results.offers import DEFAULT_OFFERS, Offers
@@ -90,7 +91,8 @@ class Results(Sequence[WindowResult]):
         from miner.analysis.offers import find_offers
 
         log, labels = self._replay.log, texts("for_items", for_items)
-        return find_offers(self._baskets(window), log.catalog, log.scale, k, labels, self.query.without_items)
+        given = self._baskets(window), log.catalog, log.scale, k, labels, self.query.without_items
+        return interruptibly(lambda: find_offers(*given))
 
     def track_record(self, window: int | None = None) -> "TrackRecord":
         """How earlier windows' rows did next, and a range for each row of this one: by default the last full one."""

@@ -36,7 +36,7 @@ class Beam(NamedTuple):
     by_evidence: bool  # `width` for each parent by strength of evidence, and not for all together by value
 
 
-class Counts(NamedTuple):
+class BundleCounts(NamedTuple):
     """By bundle, except `parts`."""
 
     baskets: Int64s
@@ -188,14 +188,16 @@ def _mark_item(index: Index, chance: Chance, item: int, lines: NDArray[np.uint32
 
 
 @kernel
-def count_bundles(index: Index, chance: Chance, starts: Int64s, items: Int32s, order: Int64s, signal: Int64s) -> Counts:
+def count_bundles(
+    index: Index, chance: Chance, starts: Int64s, items: Int32s, order: Int64s, signal: Int64s
+) -> BundleCounts:
     """Bundle `b` is `items[starts[b]:starts[b + 1]]`.
 
     `order` brings together the bundles that end in one item, so that a bestseller's lines are walked only once.
     """
     rows, classes = len(starts) - 1, len(chance.class_sizes)
     exact = np.zeros(rows, np.int64), np.zeros(rows, np.int64)
-    result = Counts(exact[0], exact[1], np.zeros(len(items)), np.zeros(rows), np.zeros(rows), np.zeros(rows))
+    result = BundleCounts(exact[0], exact[1], np.zeros(len(items)), np.zeros(rows), np.zeros(rows), np.zeros(rows))
     # By basket: the number of the other items in it, and above bit 32 the sum of their places.
     marks = np.zeros(len(chance.classes), np.int64)
     last, last_lines, last_by_class = signed(0), np.zeros(len(chance.classes), np.uint32), np.zeros(classes)

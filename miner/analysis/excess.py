@@ -20,7 +20,7 @@ LEAST_WIDTH, WIDTH_A_ROW, GROWN = 1_000, 20, 0.2
 USUAL_MAX_ITEMS = 10
 
 
-class Limits(NamedTuple):
+class RowLimits(NamedTuple):
     """What a row may be, in the index's item numbers."""
 
     min_items: int
@@ -40,7 +40,7 @@ class Candidates(NamedTuple):
     expected: Floats
 
 
-def best_bundles(affinity: Affinity, limits: Limits, k: int) -> tuple[Bundles, int]:
+def best_bundles(affinity: Affinity, limits: RowLimits, k: int) -> tuple[Bundles, int]:
     """At most k bundles in the order of choice, and the number of candidates that they were chosen from."""
     width = max(WIDTH_A_ROW * k, LEAST_WIDTH)
     searched = _candidates(affinity, limits, width) if limits.required.min(initial=0) >= 0 else ()
@@ -71,7 +71,7 @@ def nothing_confirmed(affinity: Affinity) -> Message:
     return Message("nothing_confirmed", lead + advice, Option("roll_up"), thin=True)
 
 
-def _candidates(affinity: Affinity, limits: Limits, width: int) -> Iterator[Candidates]:
+def _candidates(affinity: Affinity, limits: RowLimits, width: int) -> Iterator[Candidates]:
     """A beam search, one size at a time. A bundle that is larger than it need be must be confirmed."""
     required, min_baskets = np.sort(limits.required), max(limits.min_baskets, 2)
     smallest = max(2, limits.min_items, min(len(required) + 1, limits.max_items or len(required) + 1))

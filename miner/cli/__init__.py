@@ -27,6 +27,8 @@ def main(argv: Sequence[str]) -> int:
     """Run the command named by `argv[0]`, one of COMMANDS, and give its exit status."""
     # Sweeping up numba's objects on the way out would add a fifth to a small job.
     atexit.register(gc.freeze)
+    # So would looking through them for cycles while they load, and one such pause outlasts many windows.
+    gc.set_threshold(100_000)
     name, *arguments = argv
     parser = Parser(prog=f"thuds {name}", description=COMMANDS[name])
     try:

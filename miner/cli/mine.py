@@ -30,6 +30,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     query = querying.query_of(args)
+    querying.load_meanwhile(*kernels_for(query))
     ledger = reading.read(args).ledger
     if args.suggest:
         query = _suggested(ledger, query, args)

@@ -1,6 +1,7 @@
 """The query options that the mining commands share, and the notice that kernels are being compiled."""
 
 import sys
+import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Collection
 from typing import Any
@@ -83,6 +84,19 @@ def query_of(args: Namespace) -> Query:
     query = Query.from_dict(given | {"where": where})
     engine_for(query)  # before the files are read, which may take a while
     return query
+
+
+def load_meanwhile(*kernels: str) -> None:
+    """Load compiled kernels on another thread: DuckDB frees the GIL while it reads the files."""
+    from miner.mining.driver import exercise  # with numpy, which two threads must not both begin to import
+
+    def load() -> None:
+        from miner.mining.compiler import is_compiled
+
+        for each in filter(is_compiled, kernels):
+            exercise(each)
+
+    threading.Thread(target=load, name="loader").start()
 
 
 def prepare(*kernels: str) -> None:

@@ -5,7 +5,7 @@ from time import perf_counter
 import numpy as np
 
 from miner.analysis.affinity import Affinity, Bundles
-from miner.analysis.excess import Limits, best_bundles, chance_statistics, nothing_confirmed
+from miner.analysis.excess import RowLimits, best_bundles, chance_statistics, nothing_confirmed
 from miner.data.baskets import Baskets
 from miner.kernels.spec import Itemsets, SearchSpec
 from miner.mining.budget import Budget
@@ -29,7 +29,7 @@ class ExcessEngine:
         affinity = Affinity(self._window.baskets(), spec.label_ranks, self._budget.signal)
         indexed = perf_counter()
         allowed, required = ~spec.excluded[affinity.catalog_items], affinity.numbers[spec.required]
-        limits = Limits(spec.min_items, self._query.max_items, spec.min_baskets, required, allowed)
+        limits = RowLimits(spec.min_items, self._query.max_items, spec.min_baskets, required, allowed)
         chosen, candidates = best_bundles(affinity, limits, spec.k)
 
         scores, _ = affinity.measure(chosen)
