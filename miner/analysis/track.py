@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from miner.analysis.affinity import Affinity, Bundles
+from miner.analysis.association import Flags
 from miner.analysis.chance import Floats
 from miner.data.baskets import Baskets
 from miner.data.catalog import Catalog
 
 LEVEL = 0.8
-_TRIALS, _TRIALS_A_WINDOW, _FEWEST_ROWS = 12, 4, 10
+_TRIALS, _TRIALS_A_WINDOW, _FEWEST_ROWS, _FEWEST_ALIKE = 12, 4, 10, 30
 # A row's change, in logs, varies by one over its baskets, as a count does, and by this much for trends and seasons.
 _DRIFT = 0.05
 _ONE_SIDED_95 = 1.645
@@ -27,8 +28,8 @@ class Trial(NamedTuple):
     held: int
     confirmed: int
     confirmed_held: int
-    basket_changes: Floats
-    utility_changes: Floats
+    changes: Floats  # for each row: of its baskets, of its utility
+    were_confirmed: Flags
 
 
 class Forecast(NamedTuple):
@@ -56,16 +57,15 @@ def run_trial(window: Window, later: Baskets, catalog: Catalog, scale: int) -> T
     bundles = Bundles.of([[catalog.match(label)[0] for label in row["items"]] for row in rows])
     after = Affinity(later, catalog.ranks()).score(bundles)
     held = after.baskets > after.expected + _ONE_SIDED_95 * np.sqrt(after.expected)
-    confirmed = np.array([bool(row.get("confirmed")) for row in rows], bool)
-    baskets, utilities = _figures(rows)
+    before, confirmed = _figures(rows)
     return Trial(
         window["window"],
         len(rows),
         int(held.sum()),
         int(confirmed.sum()),
         int(held[confirmed].sum()),
-        _changes(baskets, after.baskets.astype(float), baskets),
-        _changes(utilities, after.utilities / 10**scale, baskets),
+        _changes(before, np.column_stack([after.baskets, after.utilities / 10**scale])),
+        confirmed,
     )
 
 
@@ -73,23 +73,38 @@ def track_record(window: Window, trials: Sequence[Trial]) -> TrackRecord:
     """Split conformal prediction: a row's range is that of the past rows' changes, rescaled to its own size."""
     if window["partial"] or sum(trial.rows for trial in trials) < _FEWEST_ROWS:
         return TrackRecord(list(trials), [])
-    baskets, utilities = _figures(window["itemsets"])
-    counts = _ranges(baskets, [trial.basket_changes for trial in trials], baskets).round().astype(int).tolist()
-    amounts = _ranges(utilities, [trial.utility_changes for trial in trials], baskets).round(2).tolist()
+    now, confirmed = _figures(window["itemsets"])
+    changes = np.concatenate([trial.changes for trial in trials])
+    were_confirmed = np.concatenate([trial.were_confirmed for trial in trials])
+    ranges = np.zeros((2, len(now), 2))
+    # Rows that are not confirmed were partly lucky and fall back, so each kind learns from its own where it can.
+    for kind in (True, False):
+        alike = changes[were_confirmed == kind]
+        ranges[:, confirmed == kind] = _ranges(
+            now[confirmed == kind], alike if len(alike) >= _FEWEST_ALIKE else changes
+        )
+    least, most = ranges[..., 0].round(6)
+    counts = np.sort([np.ceil(least), np.floor(most)], axis=0).T.astype(int).tolist()
+    amounts = ranges[..., 1].T.round(2).tolist()
     return TrackRecord(list(trials), [Forecast(tuple(a), tuple(b)) for a, b in zip(counts, amounts, strict=True)])
 
 
-def _figures(rows: Sequence[Mapping[str, Any]]) -> tuple[Floats, Floats]:
-    return np.array([row["baskets"] for row in rows], float), np.array([row["utility"] for row in rows], float)
+def _figures(rows: Sequence[Mapping[str, Any]]) -> tuple[Floats, Flags]:
+    """Each row's baskets and utility, and whether it is confirmed."""
+    figures = np.array([(row["baskets"], row["utility"]) for row in rows], float).reshape(-1, 2)
+    return figures, np.array([bool(row.get("confirmed")) for row in rows], bool)
 
 
-def _changes(before: Floats, after: Floats, baskets: Floats) -> Floats:
+def _changes(before: Floats, after: Floats) -> Floats:
     """Log ratios in standard deviations. Both sides get one more basket's worth, so that nothing is zero."""
+    baskets = before[:, :1]
     one = before / baskets
     return np.log((np.maximum(after, 0) + one) / (before + one)) / np.sqrt(1 / baskets + _DRIFT)
 
 
-def _ranges(now: Floats, changes: list[Floats], baskets: Floats) -> Floats:
-    ends = np.quantile(np.concatenate(changes), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="weibull")
-    one = (now / baskets)[:, None]
-    return np.maximum((now[:, None] + one) * np.exp(np.outer(np.sqrt(1 / baskets + _DRIFT), ends)) - one, 0)
+def _ranges(now: Floats, changes: Floats) -> Floats:
+    """The least figures of each row, then the most."""
+    ends = np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0, method="weibull")
+    baskets = now[:, :1]
+    one = now / baskets
+    return np.maximum((now + one) * np.exp(ends[:, None] * np.sqrt(1 / baskets + _DRIFT)) - one, 0)
