@@ -17,6 +17,7 @@ from thudsweb.explore import stored
 from thudsweb.runs import windows
 from thudsweb.runs.models import Run
 from thudsweb.runs.timeline import measure_of
+from thudsweb.runs.windows import summaries_of
 
 CHART_WINDOWS, TABLE_WINDOWS, PAGE_ORDERS = 400, 15, 20
 DRIVEN_BY_ONE_ORDER = 0.5
@@ -85,7 +86,7 @@ class BundleInRun:
 
     def figure(self) -> Figure:
         charted = self.kept.first + _extremes(self.history.utilities, CHART_WINDOWS // 2)
-        summaries = stored.summaries_of(self.run, {*charted.tolist(), self.window})
+        summaries = summaries_of(self.run, {*charted.tolist(), self.window})
         points = [self.point(summary["window"]) for summary in summaries]
         by_utility = self.run.query.rank == "utility"
         return comparisons.bundle_history(summaries, points, measure_of(self.run), self.window, by_utility)

@@ -16,6 +16,7 @@ from thudsweb.explore import stored
 from thudsweb.runs import windows
 from thudsweb.runs.models import Run
 from thudsweb.runs.timeline import measure_of
+from thudsweb.runs.windows import summaries_of
 
 # Without it, Excel reads UTF-8 as the system's old encoding.
 _UTF8_MARK = "\ufeff"
@@ -78,7 +79,7 @@ def _report(run: Run) -> Iterator[str]:
     listed = thin(indexes, min(max(_REPORT_BYTES // largest, 2), report.TABLE_WINDOWS))
     bodies = run.shown().filter(index__in=listed).values_list("body", flat=True)
     tabled = [report.abridged(stored.exactly(bytes(body))) for body in bodies]
-    summaries = stored.summaries_of(run, thin(indexes, report.CHART_WINDOWS))
+    summaries = summaries_of(run, thin(indexes, report.CHART_WINDOWS))
     yield "".join(report.contents(summaries, tabled, len(indexes), measure_of(run), run.query))
 
 

@@ -1,10 +1,9 @@
 """What the pages read of a run: its windows with every digit, and the baskets behind them."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import orjson
@@ -14,7 +13,7 @@ from miner.data.baskets import Int64s
 from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.mining.schedule import Schedule
-from thudsweb.runs import offsets
+from thudsweb.runs import offsets, windows
 from thudsweb.runs.execution import sources
 from thudsweb.runs.models import Run
 
@@ -113,11 +112,6 @@ def exactly(body: bytes) -> dict[str, Any]:
     return json.loads(body, parse_float=Decimal)
 
 
-def summaries_of(run: Run, indexes: Iterable[int]) -> list[dict[str, Any]]:
-    rows = run.shown().filter(index__in=list(indexes)).values_list("summary", flat=True)
-    return [orjson.loads(bytes(summary)) for summary in rows]
-
-
 def summary_of(run: Run, index: int | None) -> dict[str, Any]:
     return orjson.loads(_column(run, index, "summary"))
 
@@ -126,11 +120,10 @@ def body_of(run: Run, index: int | None) -> bytes:
     return _column(run, index, "body")
 
 
-def _column(run: Run, index: int | None, name: str) -> bytes:
+def _column(run: Run, index: int | None, name: Literal["body", "summary"]) -> bytes:
     """Of this window, or else of the newest."""
-    index = run.next_window - 1 if index is None else index
-    if found := run.shown().filter(index=index).values_list(name, flat=True).first():
-        return bytes(found)
+    if found := windows.one(run, index, name):
+        return found
     if not run.next_window:
         raise Http404("This run has not mined a window yet.")
     raise Http404(f"This run has windows {run.first_window} to {run.next_window - 1}, and no window {index}.")

@@ -4,14 +4,13 @@ from typing import Any
 
 from django.conf import settings
 
-from miner.query import Query
 from thudsweb.runs.execution import compiler, conditions
 from thudsweb.runs.models import Run
 
 
 def server_notice() -> str | None:
     """What would hold a new run up, in plain words."""
-    compiling = not settings.REDIS_URL and not compiler.is_compiled(Query().engine)
+    compiling = not settings.REDIS_URL and not compiler.is_compiled("excess")  # what an upload opens on
     return conditions.NOTICES.get(conditions.trouble() or ("compiling" if compiling else ""))
 
 

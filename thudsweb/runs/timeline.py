@@ -1,14 +1,12 @@
 """A stretch of a run as charts and a feed. The work is bounded by what is drawn, however long the run is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice, pairwise
 from typing import Any, Literal
 
-import orjson
-
 from miner.output import figures, limits
 from miner.output.figures import Summary
-from thudsweb.runs import offsets
+from thudsweb.runs import offsets, windows
 from thudsweb.runs.models import Run
 
 MOST_POINTS = 250
@@ -26,7 +24,7 @@ def charts(
     """The charts around the viewed window. Ranks are readable only over a short `span`; the others show `history`."""
     kept = range(run.first_window, min(newest + 1, run.next_window))
     near, far = _stretch(kept, viewed, span), _stretch(kept, viewed, history)
-    found = _summaries(run, {*near, *far})
+    found = windows.summaries_of(run, {*near, *far})
     recent, long = ([summary for summary in found if summary["window"] in wanted] for wanted in (near, far))
     leaders_of = next((summary for summary in recent if summary["window"] == viewed and summary["top"]), None)
     measure = limits.score(run.query, measure_of(run))
@@ -58,12 +56,12 @@ def _stretch(kept: range, viewed: int, span: int) -> set[int]:
 
 def partial_window(run: Run) -> int | None:
     """The newest window, if the data ends before it does."""
-    return next((each["window"] for each in _summaries(run, [run.next_window - 1]) if each["partial"]), None)
+    return next((each["window"] for each in windows.summaries_of(run, [run.next_window - 1]) if each["partial"]), None)
 
 
 def changes(run: Run, upto: int, top: int, after: int = -1) -> list[dict[str, Any]]:
     """What entered and left the first `top` rows in the windows after `after`, up to `upto`, newest first."""
-    summaries = _summaries(run, range(max(upto - FEED_WINDOWS, 0), upto + 1))
+    summaries = windows.summaries_of(run, range(max(upto - FEED_WINDOWS, 0), upto + 1))
     # An incomplete window has no ranking, which is not the same as every bundle leaving.
     steps = list(pairwise(summary for summary in summaries if summary["complete"]))
     found = (move for old, new in reversed(steps) if new["window"] > after for move in _moves(old, new, top))
@@ -77,8 +75,3 @@ def _moves(old: Summary, new: Summary, top: int) -> Iterable[dict[str, Any]]:
         for rank, (key, label, _) in enumerate(here["top"][:top], 1):
             if key not in others:
                 yield when | {"kind": kind, "label": label, "rank": rank, "ranked_in": here["window"]}
-
-
-def _summaries(run: Run, indexes: Iterable[int]) -> Sequence[Summary]:
-    rows = run.shown().filter(index__in=list(indexes)).values_list("summary", flat=True)
-    return [orjson.loads(bytes(summary)) for summary in rows]

@@ -1,7 +1,10 @@
-"""Reading a run's stored windows, as the JSON bytes in which they were stored."""
+"""Reading a run's stored windows and their summaries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import Any, Literal
+
+import orjson
 
 from thudsweb.runs.models import Run
 
@@ -10,10 +13,10 @@ PAGE_BYTES = 8 << 20
 PAGE_SUMMARIES = 2000
 
 
-def one(run: Run, index: int | None = None) -> bytes | None:
+def one(run: Run, index: int | None = None, column: Literal["body", "summary"] = "body") -> bytes | None:
     """The window with this index, or else the newest."""
     index = run.next_window - 1 if index is None else index
-    body = run.shown().filter(index=index).values_list("body", flat=True).first()
+    body = run.shown().filter(index=index).values_list(column, flat=True).first()
     return None if body is None else bytes(body)
 
 
@@ -36,3 +39,8 @@ def pages(run: Run) -> Iterator[list[bytes]]:
 def summaries(run: Run, after: int = -1, limit: int = PAGE_SUMMARIES) -> dict[int, bytes]:
     rows = run.shown().filter(index__gt=after).values_list("index", "summary")[:limit]
     return {index: bytes(summary) for index, summary in rows}
+
+
+def summaries_of(run: Run, indexes: Iterable[int]) -> list[dict[str, Any]]:
+    rows = run.shown().filter(index__in=list(indexes)).values_list("summary", flat=True)
+    return [orjson.loads(bytes(summary)) for summary in rows]

@@ -13,6 +13,7 @@ from thudsweb.explore import stored
 from thudsweb.runs.models import Run
 from thudsweb.runs.tabs import TABS
 from thudsweb.runs.timeline import measure_of
+from thudsweb.runs.windows import summaries_of
 
 # Past this length a link names a row by its rank, to stay within what servers accept.
 _LONGEST_QUERY = 1500
@@ -47,7 +48,7 @@ def rate_width(rate: float, offers: list[Offer]) -> str:
 def dated_windows(run: Run) -> list[dict[str, Any]]:
     """The summaries of a run in calendar batches, if they are few enough to choose from a list."""
     indexes = range(run.first_window, run.next_window)
-    return stored.summaries_of(run, indexes) if run.query.span and len(indexes) <= _LONGEST_LIST else []
+    return summaries_of(run, indexes) if run.query.span and len(indexes) <= _LONGEST_LIST else []
 
 
 @register.filter
