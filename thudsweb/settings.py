@@ -25,6 +25,7 @@ REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
 
 THUDS_HOSTS = environment.names("THUDS_HOSTS")
 THUDS_PROXIES = environment.names("THUDS_PROXIES")
+THUDS_PUBLIC_URL = environment.url("THUDS_PUBLIC_URL", "https", "http").rstrip("/")
 THUDS_TLS = environment.flag("THUDS_TLS")
 if "*" in THUDS_HOSTS:
     raise ImproperlyConfigured("THUDS_HOSTS must name the hosts that users type; * would let any site in.")
@@ -70,6 +71,7 @@ INSTALLED_APPS = [
     "thudsweb.streams",
     "thudsweb.runs",
     "thudsweb.explore",
+    "thudsweb.alerts",
     "django.contrib.staticfiles",
     "ninja",
 ]

@@ -19,6 +19,7 @@ urlpatterns = [
     path("streams/", include("thudsweb.streams.urls")),
     path("", include("thudsweb.runs.urls")),
     path("", include("thudsweb.explore.urls")),
+    path("", include("thudsweb.alerts.urls")),
     path("", include("thudsweb.compare.urls")),
 ]
 

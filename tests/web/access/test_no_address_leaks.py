@@ -24,10 +24,15 @@ from miner.simulate.examples import EXAMPLES
 from tests.deployment import PATIENCE, Deployment
 from tests.exports import MARCH
 from thudsweb.access.models import Token
+from thudsweb.alerts import outbox
+from thudsweb.alerts import services as alerts
+from thudsweb.alerts.findings import Finding
+from thudsweb.alerts.models import Subscription
 from thudsweb.api import api
 from thudsweb.connections import services as connections
 from thudsweb.datasets.models import Dataset
 from thudsweb.runs import services as runs
+from thudsweb.runs.models import Run
 from thudsweb.sources.models import Source
 from thudsweb.streams import services as streams
 
@@ -90,12 +95,16 @@ def belongings(name, label, work_off):
     runs.share(done)
     connections.add(label, "/exports", usernames=[name])
     Source.objects.create(dataset=ready, connection=label, due=None)
+    subscription = Subscription.objects.create(run=done, due=None, digest_due=done.created)
+    outbox.add_sales(subscription, [Finding("rise", label, "/")])
+    watch = alerts.watch(Run.objects.get(pk=done.pk), "", [f"{label} jam"], "above", 1)
     Token.issue(user, label)
     values = {
         "dataset_id": [ready.pk, waiting.pk, simulated.dataset.pk, pushed.dataset.pk],
         "run_id": [done.pk, endless.pk],
         "file_id": [ready.uploads.get().pk],
         "token_id": [Token.objects.get(owner=user).pk],
+        "watch_id": [watch.pk],
         "index": [0],
         "rank": ["utility"],
         "kind": ["csv", "jsonl", "html"],
