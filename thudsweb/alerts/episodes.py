@@ -41,6 +41,9 @@ class Episodes:
         for episode in related:
             if episode.rose == rose and not episode.ended and index - episode.latest <= self._width + 1:
                 episode.latest = index
+                # A move shows in more of its items as the window slides over its start. Later ones only ride along.
+                if index - episode.baseline < 3 * self._width:
+                    episode.items = sorted({*episode.items, *items})
                 return False
         for episode in related:
             if episode.rose != rose and not _is_past(window, episode.baseline, items, rose):

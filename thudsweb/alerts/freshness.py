@@ -10,8 +10,8 @@ from thudsweb.datasets.models import Dataset
 from thudsweb.sources.models import Source
 from thudsweb.streams.models import Stream
 
-# One failed pull is soon tried again, and is often a restart.
-FAILED_PULLS = 2
+# One failed pull is often a restart, and is soon tried again. It takes another, at least this much later.
+_RETRIED = timedelta(seconds=5)
 TITLES = {"failed": "The source is failing", "quiet": "No new data", "recovered": "Data is arriving again"}
 
 
@@ -25,10 +25,10 @@ def state(dataset: Dataset, quiet_after: str) -> Finding | None:
     if source := Source.objects.filter(dataset=dataset, paused=False).first():
         name, last = f"the source {source.connection}", source.last_added or dataset.created
         if source.failing_since:
-            errors = [pull.error for pull in source.pulls.all()[:FAILED_PULLS] if pull.error]
-            if len(errors) < FAILED_PULLS:
+            pull = source.pulls.first()
+            if not (pull and pull.error) or pull.at - source.failing_since < _RETRIED:
                 return None
-            text = f"Pulls from {name} have failed since {_moment(source.failing_since)}. {errors[0]}"
+            text = f"Pulls from {name} have failed since {_moment(source.failing_since)}. {pull.error}"
             return Finding("failed", text, path)
         patience = max(patience, 2 * _length(source.every))
     elif stream := Stream.objects.filter(dataset=dataset, dataset__kind=Dataset.Kind.PUSHED).first():

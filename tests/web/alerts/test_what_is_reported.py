@@ -15,6 +15,7 @@ from thudsweb.alerts.findings import Finding
 from thudsweb.alerts.models import Subscription
 from thudsweb.connections import services as connections
 from thudsweb.runs.models import Run
+from thudsweb.sources.models import Source
 from thudsweb.streams import services as streams
 from thudsweb.streams.models import Stream
 from thudsweb.streams.simulated import simulation, source
@@ -73,7 +74,6 @@ def test_a_steady_shop_gives_fewer_than_one_alert_in_50_windows(team, live, hook
     first = Run.objects.get(pk=team.run).next_window
     live.sell(102)
     looked_at = Subscription.objects.get().news_first - first
-    print(looked_at, "windows,", len(hook.taken), "alerts")
     assert looked_at >= 100 and len(hook.taken) < looked_at / 50
 
 
@@ -154,6 +154,7 @@ def test_a_source_is_reported_when_it_fails_recovers_and_goes_quiet(team, hook, 
 
     folder.rename(tmp_path / "moved")
     assert pull() == []
+    Source.objects.update(failing_since=real() - timedelta(minutes=1))
     assert pull() == pull() == ["The source is failing"]
     (tmp_path / "moved").rename(folder)
     assert pull()[1:] == ["Data is arriving again"]
@@ -197,4 +198,4 @@ def test_past_the_hourly_limit_findings_gather_in_one_later_message(team, hook):
     team.settle()
     assert len(hook.taken) == outbox.MOST_AN_HOUR
     team.wait()
-    assert [posted["title"] for posted in hook.taken[outbox.MOST_AN_HOUR :]] == ["orders: 3 rises"]
+    assert [posted["title"].partition(": ")[2] for posted in hook.taken[outbox.MOST_AN_HOUR :]] == ["3 rises"]
