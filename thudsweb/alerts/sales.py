@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from miner.analysis.comparison.results import Mover
 from miner.analysis.drilldown import Bundle
 from miner.errors import QueryError
 from miner.output.figures import period
@@ -14,7 +15,7 @@ from miner.results.display import count
 from thudsweb.alerts.episodes import Episodes
 from thudsweb.alerts.findings import Finding, bundle_path
 from thudsweb.alerts.models import Watch
-from thudsweb.compare.windows import earlier, window_changes
+from thudsweb.compare.windows import WindowChanges, earlier, window_changes
 from thudsweb.explore import evidence
 from thudsweb.explore.stored import StoredWindow
 from thudsweb.runs import windows
@@ -30,13 +31,20 @@ def changes(window: StoredWindow, episodes: Episodes) -> Iterator[Finding]:
         return
     for mover in found.changes:
         if episodes.begins(window, mover.items, mover.rose, mover.drivers):
-            text = (
-                f"{listed(mover.names)} {'rose' if mover.rose else 'fell'} to {count(mover.b.baskets, 'basket')} in "
-                f"{found.now}, where the rate of {found.before} would give {mover.expected_baskets:,.0f}. "
-                f"Its {measure_of(run)} went from {money(mover.a.utility)} to {money(mover.b.utility)}."
-            )
+            text = _moved(mover, found, measure_of(run))
             path = bundle_path(run, window.index, mover.items)
             yield Finding("rise" if mover.rose else "fall", text, path, window.index)
+
+
+def _moved(mover: Mover, found: WindowChanges, measure: str) -> str:
+    held = f"{count(mover.b.baskets, 'basket')} in {found.now}"
+    start, now = f"{listed(mover.names)} {'rose' if mover.rose else 'fell'} to {held}", money(mover.b.utility)
+    if not mover.a.baskets:
+        return f"{start}, from none in {found.before}, with {measure} of {now}."
+    return (
+        f"{start}, against {mover.expected_baskets:,.0f} at the rate of {found.before}. "
+        f"Its {measure} went from {money(mover.a.utility)} to {now}."
+    )
 
 
 def new_bundles(window: StoredWindow, episodes: Episodes) -> Iterator[Finding]:

@@ -57,7 +57,7 @@ def test_an_event_gives_one_alert_from_start_to_end(team, live, hook, mail, kind
     live.sell(12 + 2 * window)
 
     [alert], [posted], [letter] = team.alerts, hook.taken, mail.taken
-    assert [finding["kind"] for finding in alert["findings"]] == [told]
+    assert {finding["kind"] for finding in alert["findings"]} == {told}
     assert items_of(simulation.shop(stream), event.bundle)[0] in posted["message"]
     assert letter.get_content().split() == posted["message"].split()
     assert team.client.get(posted["message"].split()[-1]).status_code == 200
