@@ -7,7 +7,8 @@ from tests.receivers import smtp_receiver
 
 
 def day(number, price):
-    return f"order,date,item,quantity,price\n{number},2025-03-0{number},Tea,1,{price}\n{number},2025-03-0{number},Jam,1,2\n"
+    order = f"{number},2025-03-0{number}"
+    return f"order,date,item,quantity,price\n{order},Tea,1,{price}\n{order},Jam,1,2\n"
 
 
 def test_a_local_user_tests_a_channel_watches_a_bundle_and_follows_the_link(page, server):

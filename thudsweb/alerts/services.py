@@ -16,6 +16,7 @@ from thudsweb.connections.services import channel_for
 from thudsweb.explore import stored
 from thudsweb.runs import services as runs
 from thudsweb.runs import tabs
+from thudsweb.runs.execution import revisions, sources
 from thudsweb.runs.models import Run
 
 KINDS = ("changes", "bundles", "source", "digest")
@@ -40,6 +41,9 @@ def subscribe(run: Run, origin: str, **settings: Any) -> Subscription:
         tabs.tab(run, "excess")
     if not (run.is_endless or run.follow):
         runs.set_follow(run, True)
+        # What it now catches up with was there already, as it is for a new run.
+        history = revisions.whole_windows(sources.replay(run, run.dataset.current).schedule)
+        run.group.filter(news_from__lt=history).update(news_from=history)
     if settings.get("share"):
         runs.share(run)
     values = settings | {"origin": origin}

@@ -80,8 +80,9 @@ def test_a_steady_shop_gives_fewer_than_one_alert_in_50_windows(team, live, hook
 def test_history_sends_nothing_and_many_weeks_send_one_message(team, hook):
     days = [(4, 7), (16, 19), (30, 33)]
     team.open_shop(42, [Event("promotion", 3 + n, first * DAY, stop * DAY) for n, (first, stop) in enumerate(days)])
-    team.sell(0, 10)
+    team.sell(0, 3)
     team.start(batch="1d", window=2)
+    team.sell(3, 10)
     team.subscribe(channels=["hook"])
     team.settle()
     assert not team.alerts
