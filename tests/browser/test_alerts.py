@@ -11,7 +11,8 @@ def day(number, price):
     return f"order,date,item,quantity,price\n{order},Tea,1,{price}\n{order},Jam,1,2\n"
 
 
-def test_a_local_user_tests_a_channel_watches_a_bundle_and_follows_the_link(page, server):
+def test_a_local_user_tests_a_channel_watches_a_bundle_and_follows_the_link(page, each_mode):
+    server = each_mode
     dataset = server.upload(day(1, 3).encode())
     run = server.start(dataset, k=5, batch="1d", window=1)
     server.finish(run)
