@@ -16,9 +16,9 @@ from miner.readers.baskets.amounts import AMOUNT_ROLES
 from miner.readers.baskets.lines import mapped_columns
 from miner.readers.errors import Question
 from miner.readers.exports import Export, Exports, LookupTable
-from miner.readers.mapping.assignment import Assignment, Doubts
+from miner.readers.mapping.assignment import MONEY_IS, Assignment, Doubts
 from miner.readers.mapping.guess import check_complete, guess_item, guess_mapping
-from miner.readers.mapping.vocabulary import named, plain, roles_named
+from miner.readers.mapping.vocabulary import CENTS, NAMED_CURRENCY, RATE, named, plain, roles_named
 from miner.readers.notes import note_layout
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
 from miner.readers.tables.database import Cells, Database
@@ -132,6 +132,7 @@ class Series:
         else:
             self.notes += assigned.notes
         check_complete(self.mapping, self.sample, self.table.name)
+        self._check_units(schema)
         amounts = [name for role in AMOUNT_ROLES if (name := getattr(self.mapping, role))]
         self._amounts = [name for name in amounts if name not in self.lookups.by_column]
         seen = mark_of_sample(cell for name in self._amounts for cell in self.sample[name].filled)
@@ -154,12 +155,43 @@ class Series:
             found = [name for name in names if name in self.sample or plain(name) in present or name.isdecimal()]
             if role not in self.own and len(found) < len(names):
                 changes[role] = found if found and role != "order" else None
+        if changes.keys() & {"price", "value"}:  # the money may now be of the other kind
+            changes |= {role: None for role in ("price", "value") if role not in self.own}
         return replace(options, **changes)
+
+    def _changes_money(self, schema: Schema) -> bool:
+        """These files have line values where the first had unit prices, or the other way round."""
+        first, own = schema.mapping, self.mapping
+        if own.discount or own.order_discount:  # it would be due on the one kind, and already off the other
+            return False
+        return bool((first.price and own.value) or (first.value and own.price))
+
+    def _check_units(self, schema: Schema | None) -> None:
+        """Columns are matched whatever their unit, but `Price (EUR)` does not continue `Price (USD)`."""
+        for roles in (("price", "value"), ("discount",), ("order_discount",), ("cost",)):
+            if not (own := _first_name(self.mapping, roles)):
+                continue
+            first = (schema and _first_name(schema.mapping, roles)) or own
+            for file in self.table.files:
+                name = own if (place := file.place(own)) is None else file.layout.names[place]
+                if _differ_in_unit(first, name, self.exports.options, "discount" in roles[0]):
+                    text = (
+                        "{file} has {column} where earlier files have {first}. Amounts in different units cannot be "
+                        "joined. If the unit is the same, give the columns one name."
+                    )
+                    raise InputError(Message("other_unit", text, file=file.part.name, column=name, first=first))
 
     def _check_fit(self, schema: Schema) -> None:
         known = set(map(plain, schema.header))
         for role in (*LIST_ROLES, *ROLES):
             before, now = _names(schema.mapping, role), _names(self.mapping, role)
+            if role in ("price", "value") and self._changes_money(schema):
+                if now:
+                    text = "{file} has no column {column}, so {instead} is read as {role}."
+                    earlier = _first_name(schema.mapping, ("price", "value"))
+                    values = {"file": self.table.name, "column": earlier, "instead": now[0], "role": _NEEDED[role]}
+                    self.notes.append(Message("other_money", text, **values))
+                continue
             if role in _NEEDED and role != "quantity" and now and not before:
                 text = "{file} has {role}, but the earlier files have not, so they cannot be joined."
                 raise InputError(Message("role_added", text, file=self.table.name, role=_NEEDED[role]))
@@ -236,6 +268,7 @@ class Series:
         doubts = replace(schema.doubts, guessed=(schema.doubts.guessed | (roles.keys() & self.doubts.guessed)) - chosen)
         if roles.keys() & {"discount", "order_discount"}:
             doubts.checks = list(dict.fromkeys(doubts.checks + self.doubts.checks))
+        doubts.mixed_money |= self._changes_money(schema)
         mapping = replace(schema.mapping, **roles)
         return replace(schema, mapping=mapping, doubts=doubts, mark=schema.mark or self.mark, filled=filled)
 
@@ -245,6 +278,8 @@ class Series:
         own = {name: name if name in self.sample else spelled.get(plain(name)) for name in schema.columns}
         for role in (*ROLES, "order"):
             own |= dict(zip(_names(schema.mapping, role), _names(self.mapping, role) or [""], strict=False))
+        if changes_money := self._changes_money(schema):
+            own[_first_name(schema.mapping, ("price", "value"))] = _first_name(self.mapping, ("price", "value"))
         wanted = {name: column for name, column in own.items() if column}
         loaded = self.shape.load(self.exports.database, self.lookups.sources([*wanted.values()]))
         if not (size := len(next(iter(loaded.cells.values())).codes)):
@@ -263,12 +298,25 @@ class Series:
             cells[schema.mapping.quantity] = constant(
                 self.exports.database, "1", ~cells[schema.mapping.item or ""].blank
             )
+        if changes_money:
+            kind = "price" if self.mapping.price else "value"
+            cells[MONEY_IS] = constant(self.exports.database, kind, ~cells[schema.mapping.item or ""].blank)
         return cells, loaded.records, loaded.names
 
 
 def _names(options: ReadOptions, role: str) -> list[str]:
     names = getattr(options, role)
     return [] if not names else list(names) if role in LIST_ROLES else [names]
+
+
+def _differ_in_unit(first: str, later: str, given: ReadOptions, is_discount: bool) -> bool:
+    currencies = {match[0].upper() for name in (first, later) if (match := NAMED_CURRENCY.search(name))}
+    signs = [CENTS] * (not given.amounts_in) + [RATE] * (is_discount and not given.discount_as)
+    return len(currencies) > 1 or any(bool(sign.search(first)) != bool(sign.search(later)) for sign in signs)
+
+
+def _first_name(options: ReadOptions, roles: tuple[str, ...]) -> str:
+    return next((name for role in roles for name in _names(options, role)), "")
 
 
 def rewritten(cells: Cells, expression: str) -> Cells:

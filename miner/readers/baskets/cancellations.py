@@ -7,22 +7,10 @@ import numpy as np
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import among
 from miner.readers.baskets.lines import Lines
+from miner.readers.mapping.status_words import A_RETURN, CANCELLED, FAILED, NOT_YET_OR_WHOLLY, REFUNDED, UNSOLD, VOIDED
 from miner.readers.mapping.vocabulary import MISSING, NO, YES, plain, rank
 from miner.readers.tables.database import Flags
 
-_CANCELLED, _VOIDED, _FAILED, _REFUNDED = "cancelled orders", "voided sales", "failed orders", "refunded orders"
-_WORDS = {
-    _CANCELLED: "cancel+(ed|ation)?|storn(o|iert)|abgebrochen|annul+([ée]e?|at[oa])|(cancel|anul)ad[oa]|geannuleerd",
-    _VOIDED: "void(ed)?|deleted|trash|(checkout-|auto-)?draft",
-    _FAILED: "fail(ed|ure)?|declined|denied|rejected|fehlgeschlagen|[ée]chou[ée]e?|fallid[oa]|fallito|mislukt",
-    _REFUNDED: "refund(ed)?|return(ed)?|charged?[ _-]?back|(r[üu]ck)?erstattet|rembours[ée]e?|reembolsad[oa]|"
-    "rimborsato|terugbetaald",
-}
-# "Cancelled by buyer" is cancelled, but "partially refunded" and "refund requested" still count.
-_BEFORE = "((wc|order|payment|sale|fully|wholly|full|customer|buyer|auto|shipped)[ _-]*)?"
-_AFTER = r"([ _:(-]+(by|due|before|after|customer|buyer|seller|merchant|order|payment|sale|in full|to)\b.*)?"
-_STATUSES = {reason: f"{_BEFORE}({words}){_AFTER}" for reason, words in _WORDS.items()}
-_A_RETURN = "refunds?|returns?|credit[ _]?(note|memo)|retoure|gutschrift"
 _NEGATIVE = r"\D*[-−(].*[1-9].*|.*[1-9].*\d?-"
 
 
@@ -44,23 +32,28 @@ def find_cancelled(lines: Lines) -> None:
     )
     sales, orders = lines.audit.kept & ~minus, lines.order_keys
     standing = among(orders, orders[sales & ~np.logical_or.reduce(list(found.values()))])
-    for reason in filter(found.__contains__, _STATUSES):
+    for reason in filter(found.__contains__, UNSOLD):
         # A refund line is a return. It goes only with the sale that it undoes, or if it never went through itself.
         undoes = among(orders, orders[sales & found[reason]]) & (found[reason] | ~standing)
-        void = found[reason] & ~standing & (reason in (_VOIDED, _FAILED))
+        void = found[reason] & ~standing & (reason in (VOIDED, FAILED))
         lines.cancelled[reason] = np.where(minus, undoes | void, found[reason])
 
 
 def _marked(lines: Lines, name: str) -> dict[str, Flags]:
     word = plain(name)
-    is_the_lines = re.match("line|item|void|isvoid", word) or rank("status", name) == 1
+    is_the_lines = re.match("line|item|product|void|isvoid", word) or rank("status", name) == 1
     cells = lines.column(name) if is_the_lines else lines.order_field(name)
     if rank("void", name) is None:
-        found = {reason: cells.matches(pattern) for reason, pattern in _STATUSES.items()}
-        return found | {_REFUNDED: found[_REFUNDED] & ~cells.matches(_A_RETURN)} if _is_type(name) else found
+        is_final = ~cells.matches(NOT_YET_OR_WHOLLY)
+        found = {reason: cells.matches(pattern) & is_final for reason, pattern in UNSOLD.items()}
+        return found | {REFUNDED: found[REFUNDED] & ~cells.matches(A_RETURN)} if _is_type(name) else found
     if "refund" in word:  # an amount may be a part of the order
-        return {_REFUNDED: cells.matches(f"{YES}|1" if cells.matches(f"{YES}|1|{NO}").all() else YES)}
-    return {_VOIDED if "void" in word else _CANCELLED: ~cells.matches(f"{NO}|{MISSING}|0000-00-00.*|not .*|active|ok")}
+        return {REFUNDED: cells.matches(f"{YES}|1" if cells.matches(f"{YES}|1|{NO}").all() else YES)}
+    return {
+        VOIDED if re.search("void|deleted", word) else CANCELLED: ~cells.matches(
+            f"{NO}|{MISSING}|0000-00-00.*|not .*|active|ok"
+        )
+    }
 
 
 def _is_type(name: str) -> bool:
@@ -69,7 +62,7 @@ def _is_type(name: str) -> bool:
 
 def marked_as_returns(lines: Lines) -> Flags:
     """Some exports tell a refund by the row's type, and give its quantity no minus."""
-    types = [lines.column(name).matches(_A_RETURN) for name in lines.mapping.status or () if _is_type(name)]
+    types = [lines.column(name).matches(A_RETURN) for name in lines.mapping.status or () if _is_type(name)]
     return np.logical_or.reduce([np.zeros_like(lines.audit.kept), *types])
 
 

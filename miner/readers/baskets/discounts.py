@@ -64,7 +64,8 @@ def _judge(lines: Lines, evidence: DiscountEvidence) -> str | None:
     if is_guess and not shown and evidence.is_in_money():
         return None
     kinds = [known] if (known := mapping.discount_as or shown) else evidence.kinds_by_look()
-    if is_guess and not known and "amount" in kinds and rank("discount", name) and (placement := evidence.placement()):
+    may_be_the_orders = is_guess and rank("discount", name) != 0
+    if may_be_the_orders and not known and "amount" in kinds and (placement := evidence.placement()):
         kinds = [each for each in kinds if each != "amount" or placement == "unclear"] + ["order"]
     if is_guess and not shown and "order" not in kinds:
         if (is_due := _is_before_discounts(lines, evidence)) is None:

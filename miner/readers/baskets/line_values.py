@@ -50,6 +50,18 @@ def judge_price(lines: Lines, price: Measure, units: Measure, items: Int32s) -> 
     return True
 
 
+def judge_value(lines: Lines, value: Measure, units: Measure, items: Int32s) -> None:
+    """A guessed line value that stays the same whatever the quantity may be the price of one unit."""
+    name = lines.mapping.value or ""
+    if not lines.doubts.guessed >= {"price", "value"}:
+        return
+    as_unit, as_total, compared = _count_readings(lines, value, units, items)
+    if as_unit >= max(_ENOUGH_LINES, 0.8 * compared, 3 * as_total):
+        text = "{column} does not grow with the quantity on {count:,} of {compared:,} lines. What is it the price of?"
+        question = Message("line_or_unit", text, column=name, count=as_unit, compared=compared)
+        raise Question("price", question, {name: "One unit", "": "The whole line"})
+
+
 def _count_readings(lines: Lines, price: Measure, units: Measure, items: Int32s) -> tuple[int, int, int]:
     """Of the lines with more of an item than its least purchase: those at its price, those at a multiple, and all."""
     some = first_places(lines.audit.kept & (price.values > 0) & (units.values > 0), COMPARED_LINES)
@@ -112,8 +124,8 @@ class _Comparison(NamedTuple):
 
 
 def _beside_total(lines: Lines, money: Measure, units: Measure) -> _Comparison | None:
-    is_before_discounts = lines.mapping.price or re.search("sub|gross|brutto", plain(lines.mapping.value or ""))
-    if not (lines.doubts.totals and is_before_discounts):
+    is_before_discounts = lines.mapping.price or re.search("sub|gross|brutto|^ext", plain(lines.mapping.value or ""))
+    if not (lines.doubts.totals and is_before_discounts) or lines.doubts.mixed_money:
         return None
     name, sold = lines.doubts.totals[0], lines.sold
     total, sales = read_check(lines, name), sold & (units.values > 0) & (money.values > 0)

@@ -121,6 +121,18 @@ def _close_their_orders(rows: Flags, orders: list[Cells], sales: Flags) -> bool:
     return not (rows & (~last | alone)).any() and rows.sum() >= 0.9 * (last & ~alone).sum()
 
 
+def _repeated_headers(lines: Lines, item: Cells) -> Flags:
+    """Baskets of nothing but the columns' names. If other baskets have those too, they are items after all."""
+    table, none = lines.audit.table, np.zeros(len(item.codes), bool)
+    if lines.mapping.shape != "baskets" or not table.layout.header:
+        return none
+    named = item.matches("|".join(map(re.escape, table.names)))
+    if named.all() or not named.any():
+        return none
+    records = lines.audit.records(np.arange(len(named)))
+    return none if np.isin(records[~named], records[named]).any() else named
+
+
 def set_aside_other_rows(lines: Lines) -> Flags:
     """Blank rows, repeated headers, totals and lines with no item. Returns the rows whose money is not the file's."""
     mapping, audit = lines.mapping, lines.audit
@@ -132,8 +144,9 @@ def set_aside_other_rows(lines: Lines) -> Flags:
     if mapping.shape != "lines":
         totals = _all((cells.matches(TOTAL_ROW) for cells in orders.values()), size) & bool(orders)
         audit.leave_out(totals, "totals row")
+        audit.leave_out(headers := _repeated_headers(lines, item), "repeated header")
         audit.leave_out(item.blank, NO_ITEM)
-        return totals
+        return totals | headers
 
     headers = item.matches(re.escape(mapping.item or ""))
     if headers.any():

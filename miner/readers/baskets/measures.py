@@ -13,8 +13,9 @@ from miner.readers.baskets.audit import BLANK
 from miner.readers.baskets.cancellations import find_cancelled, marked_as_returns
 from miner.readers.baskets.currencies import leave_out_other_currencies
 from miner.readers.baskets.discounts import take_off_discounts
-from miner.readers.baskets.line_values import COMPARED_LINES, ask_about_total, judge_price, judge_total
+from miner.readers.baskets.line_values import COMPARED_LINES, ask_about_total, judge_price, judge_total, judge_value
 from miner.readers.baskets.lines import Lines
+from miner.readers.mapping.assignment import MONEY_IS
 from miner.readers.mapping.vocabulary import plain, rank
 from miner.readers.tables.database import Flags
 from miner.readers.values.numbers import Numbers
@@ -30,9 +31,16 @@ def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Me
     if lines.mapping.shape == "matrix":
         lines.audit.mark(units.values == 0, BLANK)
     units.values[marked_as_returns(lines) & (units.values > 0)] *= -1
-    if numbers.keys() >= {"price", "quantity"} and judge_price(lines, numbers["price"].measure, units, items):
+    judged = units
+    if lines.doubts.mixed_money:
+        judged = Measure(units.values * lines.column(MONEY_IS).blank, units.scale)
+    if numbers.keys() >= {"value", "quantity"}:
+        judge_value(lines, numbers["value"].measure, judged, items)
+    if numbers.keys() >= {"price", "quantity"} and judge_price(lines, numbers["price"].measure, judged, items):
         numbers["value"] = numbers.pop("price")
-    if "price" in numbers:
+    if lines.doubts.mixed_money:
+        money = _mixed(lines, numbers.pop("price" if "price" in numbers else "value").measure, units)
+    elif "price" in numbers:
         price = numbers.pop("price").measure
         # Some tills put the minus on both the quantity and the price of a refund.
         price.values[(price.values < 0) & (units.values < 0)] *= -1
@@ -62,6 +70,15 @@ def _refuse_gaps(lines: Lines, numbers: dict[str, Numbers]) -> None:
             lines.notes.append(Message("unpriced", text, column=name, count=int(gaps.sum())))
             gaps[:] = False
         lines.refuse(numbers[role].unreadable | gaps, name, A_NUMBER)
+
+
+def _mixed(lines: Lines, amounts: Measure, units: Measure) -> Measure:
+    """The lines' money, where some files give it for one unit and others for the line."""
+    kinds = lines.column(MONEY_IS)
+    is_price = kinds.matches("price") | (kinds.blank & bool(lines.mapping.price))
+    counts = np.where(is_price, np.abs(units.values), 10**units.scale)
+    signed = np.where(units.values < 0, -np.abs(amounts.values), amounts.values)
+    return lines.arithmetic.times(Measure(signed, amounts.scale), Measure(counts, units.scale))
 
 
 def _signed(lines: Lines, money: Measure, units: Measure) -> Measure:

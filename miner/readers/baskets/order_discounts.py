@@ -104,8 +104,9 @@ def _once_each(groups: Int32s, sizes: Int64s, size: int) -> Int64s:
     """Each order's discount, which is on one of its rows or on all of them. If the rows differ, it is their sum."""
     some = sizes > 0
     lowest, highest = least(groups[some], sizes[some], size), -least(groups, -sizes, size)
-    several = np.bincount(groups[some], minlength=size) > 1
-    return _sums(groups, sizes, size) if 2 * (lowest != highest)[several].sum() > several.sum() else highest
+    given = np.bincount(groups[some], minlength=size)
+    several, differ = given > 1, (lowest != highest) | (given < np.bincount(groups, minlength=size))
+    return _sums(groups, sizes, size) if 2 * differ[several].sum() > several.sum() else highest
 
 
 def _sums(groups: Int32s, values: Int64s, size: int) -> Int64s:

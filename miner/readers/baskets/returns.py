@@ -7,11 +7,14 @@ from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import combined, dense, filled_from_group, pieces, starts_of_runs
 from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.baskets.orders import Orders
+from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import MISSING
 from miner.readers.tables.database import Flags, literal, restored
 
 NO_SALE = "returns with no earlier sale"
+_ENOUGH_RETURNS = 10
 _SOLD_AND_RETURNED = ("cancelled", "sales that were later returned")
 _MATCHED = ("cancelled", "returns matched to an earlier sale")
 
@@ -51,6 +54,7 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
     before = units[chosen]
     after = _left_after_matching(before, dense(pairs[order]))
 
+    _ask_about_unmatched(lines, chosen[(after == before) & (before < 0)], next(iter(measures.values())))
     audit.mark(chosen[(after == 0) & (before > 0)], _SOLD_AND_RETURNED)
     audit.mark(chosen[(after == 0) & (before < 0)], _MATCHED)
     audit.leave_out(chosen[after < 0], NO_SALE)
@@ -75,6 +79,24 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
             matched=int(matched),
         )
     )
+
+
+def _ask_about_unmatched(lines: Lines, unmatched: Int64s, money: Measure) -> None:
+    """A file's first weeks always have returns of sales from before it, and so both lines and money must be many."""
+    kept = lines.audit.kept
+    if lines.given.returns or "customer" not in lines.doubts.guessed:
+        return
+    if len(unmatched) < max(_ENOUGH_RETURNS, FEW_PERCENT * kept.sum()):
+        return
+    if np.abs(money.values[unmatched]).sum() > FEW_PERCENT * money.values.sum(where=kept):
+        text = "{count:,} returns have no earlier sale to the same {column}. How are returns to count?"
+        choices = {
+            "net": "As negative lines",
+            "match": "Against the customer's earlier sales, leaving those out",
+            "drop": "Not at all",
+        }
+        question = Message("unmatched_returns", text, count=len(unmatched), column=lines.mapping.customer)
+        raise Question("returns", question, choices)
 
 
 def _returned_goods(lines: Flags, returns: Flags, buyers: Int32s, items: Int32s) -> Int64s:

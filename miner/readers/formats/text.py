@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import mmap
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -60,6 +61,14 @@ class Part:
         """Whole lines from the start."""
         with self.path.open(encoding="utf-8", newline="\n") as file:
             return file.read(size) + file.readline()
+
+    def find(self, pattern: str) -> Iterator[str]:
+        """The matches in the whole text. It is quick only if the pattern starts with a fixed character."""
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+            search, end = re.compile(pattern.encode()).search, 0
+            while match := search(text, end):
+                end = match.end()
+                yield match[0].decode(errors="replace")
 
     def digest(self) -> bytes:
         with self.path.open("rb") as file:

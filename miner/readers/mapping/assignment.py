@@ -11,6 +11,8 @@ from miner.readers.mapping.vocabulary import named, plain, roles_named
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
 from miner.readers.tables.sample import Column, Sample
 
+# Made by the reader: "price" or "value" on lines whose money is not what the first file's is.
+MONEY_IS = "(money is)"
 _MOST_RIVALS = 8
 _NEVER_A_ROLE = re.compile("name|mail|address|phone|zip|postal|note|comment|tax|vat|mwst|city|cashier|staff|employee")
 
@@ -21,16 +23,18 @@ class Doubts:
 
     `guessed` are the roles that neither the user nor a vendor profile gave. `checks` are columns with no role that the
     discounts are checked against, and `totals` those that may be the line's value. `rivals` could play a role instead.
+    With `mixed_money`, some files have unit prices and others line values, and the column `MONEY_IS` says which.
     """
 
     guessed: set[str] = field(default_factory=set)
     checks: list[str] = field(default_factory=list)
     totals: list[str] = field(default_factory=list)
     rivals: dict[str, list[str]] = field(default_factory=dict)
+    mixed_money: bool = False
 
     @property
     def columns(self) -> list[str]:
-        return self.checks + self.totals
+        return self.checks + self.totals + [MONEY_IS] * self.mixed_money
 
 
 class Assignment:

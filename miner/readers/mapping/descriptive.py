@@ -3,13 +3,15 @@
 import re
 
 from miner.readers.mapping.assignment import Assignment
+from miner.readers.mapping.status_words import SOLD, UNSOLD
 from miner.readers.mapping.vocabulary import plain, rank, roles_named
 from miner.readers.tables.sample import Column
 
 _MOST_KEPT = 10
 _KEPT_OF_EACH = {"category": 4, "store": 1, "status": 1, "brand": 1, "place": 2, "group": 2}
 _DESCRIPTION = re.compile("(?!.*(supplier|vendor|maker|file|image|unit|size|colou?r)).*(desc|name|title|label).*")
-_ORDER_STATE = r"(?i)^(cancel+ed|complete|failed|void)"
+_OF_SOMETHING_ELSE = re.compile("return|refund|review|mail|sms|check|verif|customer|account|member|subscri|prev|last")
+_SOLD, _UNSOLD = f"(?i)^({SOLD})$", f"(?i)^({'|'.join(UNSOLD.values())})$"
 
 
 def display_names(assigned: Assignment) -> list[Column]:
@@ -32,10 +34,19 @@ def display_names(assigned: Assignment) -> list[Column]:
 
 
 def statuses(assigned: Assignment) -> tuple[str, ...]:
-    """A product's or a customer's status says nothing of the order, and a bare "state" is more often a place."""
-    states = [each for each in assigned.free() if plain(each.name) == "state" and each.some(_ORDER_STATE)]
+    """A product's or a customer's status says nothing of the order."""
+    states = list(filter(_holds_statuses, assigned.unknown()))
     columns = assigned.named("void", empty_too=True) + assigned.named("status", empty_too=True) + states
     return tuple(each.name for each in columns if each.name not in assigned.joined or assigned.is_of("order", each))
+
+
+def _holds_statuses(column: Column) -> bool:
+    """Under any name, such as Outcome or Type. A bare "state" is more often a place."""
+    name = plain(column.name)
+    if _OF_SOMETHING_ELSE.search(name) or not column.holds("text"):
+        return False
+    sold, unsold = column.share(_SOLD), column.share(_UNSOLD)
+    return (sold > 0 and sold + unsold > 0.5) or (name == "state" and unsold > 0)
 
 
 def worth_keeping(assigned: Assignment, known: list[str]) -> tuple[str, ...]:

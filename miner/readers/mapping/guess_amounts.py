@@ -6,19 +6,25 @@ from statistics import median
 
 from miner.messages import Option
 from miner.readers.mapping.assignment import Assignment
-from miner.readers.mapping.vocabulary import plain, rank
+from miner.readers.mapping.vocabulary import CURRENCY_CODES, NAMED_CURRENCY, plain, rank
 from miner.readers.tables.sample import Column
 
 _FEW_ORDERS = 3
+_ENOUGH_LINES = 10
 _MOST_CHECKS = 4
 _MONEY = re.compile(
     "price|amount|total|revenue|sales|value|spend|gross|net$|retail|preis|betrag|summe|prix|precio", re.I
 )
 _A_SUM = re.compile("total|sales|revenue|turnover|umsatz")
 _NOT_THE_GOODS = re.compile(
-    "tax|vat|mwst|ship|fee|tip|refund|discount|cost|compare|qty|quantity|weight|(id|no|nr|number|rep|person|rank|count|units|items)$"
+    "tax|vat|mwst|ship|fee|tip|refund|discount(?!ed)|cost|compare|qty|quantity|weight|((?<!pa)id|no|nr|number|rep|person|rank|count|units|items)$"
 )
-_NAMES_ITS_CURRENCY = re.compile(r"[$€£]|(?<![a-z])(usd|eur|gbp|cad|aud|chf|inr|jpy)(?![a-z])", re.I)
+_PRICE_PAID = re.compile(
+    "(discounted|final|actual|paid|net|sales?|selling|sold)(unit)?price|(unit)?price(paid|afterdiscounts?)"
+)
+_A_REDUCTION = re.compile(
+    "(?!.*(ship|tax|code|id$|no$|price|after|before)).*(discount|promo|coupon|voucher|markdown|rabat|remise|gutschein)"
+)
 
 
 def guess_quantity(assigned: Assignment) -> None:
@@ -37,8 +43,12 @@ def guess_money(assigned: Assignment, shape: str) -> None:
     if price and assigned.is_open("quantity"):
         _point_out_quantity(assigned)
     # Beside "Price USD", a currency column says only what the customer paid in.
-    if not _NAMES_ITS_CURRENCY.search(money.name):
+    if not NAMED_CURRENCY.search(money.name):
         assigned.settle("currency_column", assigned.named("currency", empty_too=True))
+        assigned.settle("currency_column", (each for each in assigned.unknown() if each.every(CURRENCY_CODES)))
+    divisor = assigned.sample.get(money.name.removesuffix("amount") + "divisor")
+    if divisor and divisor.every("100") and not assigned.given.amounts_in:
+        assigned.options["amounts_in"] = "cents"
     if value and rank("profit", value.name) is not None:
         return
     if not (value and rank("value", value.name) == 0):  # net of discounts, as its name says
@@ -59,13 +69,15 @@ def _discounts(assigned: Assignment) -> None:
         return sorted(columns, key=lambda each: not each.some("[1-9]"))
 
     either = candidates("discount")
+    if assigned["price"]:  # under a looser name, a whole number may be a flag or a code
+        either += [each for each in assigned.unknown() if _A_REDUCTION.match(plain(each.name)) and _has_cents(each)]
     assigned.settle("discount", (each for each in either if not assigned.describes_order(each)))
     # Beside a discount that is named the line's, a bare one is the order's.
     is_lines = (own := assigned["discount"]) and rank("discount", own.name) == 0
     bare = [
         each
-        for each in candidates("discount")
-        if assigned.describes_order(each) or (is_lines and rank("discount", each.name))
+        for each in either
+        if each is not own and (assigned.describes_order(each) or (is_lines and rank("discount", each.name)))
     ]
     assigned.settle("order_discount", candidates("order_discount") + bare)
 
@@ -110,9 +122,20 @@ def _is_order_total(assigned: Assignment, column: Column) -> bool:
     return any(len(cells) > 1 for cells in amounts.values()) or (several_lines >= _FEW_ORDERS and column.distinct > 1)
 
 
+def _is_priced_by_order(assigned: Assignment, column: Column) -> bool:
+    """A "price" that goes with the order and not with the item is the order's total."""
+    order, item = assigned["order"], assigned["item"]
+    if not (order and item) or len(order.filled) - order.distinct < _ENOUGH_LINES or column.name in assigned.joined:
+        return False
+    return column.is_constant_within(order) and not item.decides(column) and _is_order_total(assigned, column)
+
+
 def _price_or_value(assigned: Assignment) -> None:
     prices = _amounts(assigned, "price") if assigned.is_open("price") else []
+    prices = [each for each in prices if not _is_priced_by_order(assigned, each)]
     if prices:
+        paid = (each for each in assigned.free() if _PRICE_PAID.fullmatch(plain(each.name)))
+        prices = [each for each in paid if each.is_at_most(prices[0]) and not assigned.describes_order(each)] + prices
         counts = (each for each in _amounts(assigned, "total") if plain(each.name) == "amount" and each.holds("whole"))
         assigned.settle("quantity", counts)
     assigned.settle("value", _per_line(assigned, "value"))
@@ -149,17 +172,27 @@ def _unnamed_amounts(assigned: Assignment) -> None:
 
 
 def _point_out_quantity(assigned: Assignment) -> None:
-    for column in assigned.own(assigned.unknown()):
-        if column.share(r"^-?\d\d?([.,]0+)?$") > 0.8 and column.distinct > 1 and not assigned.is_per_order(column):
-            text = "Each line counts as one unit. If {column} is the quantity, set {option}."
-            assigned.note("no_quantity", text, Option("quantity", column.name), column=column.name)
-            return
+    """Small numbers that are often 1, and vary for one item, become a question. Other small numbers get a note."""
+    item, order = assigned["item"], assigned["order"]
+    counts = [
+        column
+        for column in assigned.own(assigned.unknown() + assigned.named("time"))
+        if column.share(r"^-?\d\d?([.,]0+)?$") > 0.8 and column.distinct > 1
+        if not (assigned.is_per_order(column) or column.is_position_in(order))
+    ]
+    likely = [each.name for each in counts if each.share(r"^1([.,]0+)?$") > 0.15 and not each.some("^0$")]
+    if likely := [name for name in likely if item and not item.decides(assigned.sample[name])]:
+        assigned.doubts.rivals["quantity"] = likely
+    elif counts:
+        text = "Each line counts as one unit. If {column} is the quantity, set {option}."
+        assigned.note("no_quantity", text, Option("quantity", counts[0].name), column=counts[0].name)
 
 
 def _point_out_money(assigned: Assignment) -> None:
     """A column that is surely money becomes a question, and any other column of decimals a note."""
     numeric = [each for each in assigned.free() if each.numeric and assigned.is_open("price")]
     money = [each for each in numeric if _is_money(each) or rank("total", each.name) is not None]
+    money += [each for each in assigned.unknown() if each in numeric and each not in money and _is_like_money(each)]
     if own := [each.name for each in assigned.own(money) if not assigned.is_per_order(each)]:
         assigned.doubts.rivals["value"] = own
     elif money and assigned.is_per_order(money[0]):
@@ -168,6 +201,14 @@ def _point_out_money(assigned: Assignment) -> None:
     elif likely := [each.name for each in numeric if each.kinds["number"] and not assigned.is_per_order(each)]:
         text = "Items count by units. If {columns} is a unit price or a line value, set {option} or {other}."
         assigned.note("no_money", text, Option("price"), columns=likely[:3], other=Option("value"))
+
+
+def _has_cents(column: Column) -> bool:
+    return column.numeric and column.some(r"[.,]\d\d\D*$")
+
+
+def _is_like_money(column: Column) -> bool:
+    return column.share(r"\d[.,]\d\d$") > 0.5 and not _NOT_THE_GOODS.search(plain(column.name))
 
 
 def _is_money(column: Column) -> bool:

@@ -70,15 +70,16 @@ _PATTERNS = {
     "value": [
         f"{_LINE}?net(sales?|revenue|amount|value|total)(amount)?|netto(umsatz|betrag)|(umsatz|betrag)netto|"
         "ventesnettes|ventasnetas|vendasliquidas|venditenette|netto(omzet|verkoop)|純売上高?",
-        f"{_LINE}(total|amount|value|revenue|subtotal|spend)(price|amount)?{_TAX}|(ext|extended|line)price|utility",
+        f"{_LINE}(total|amount|amt|value|revenue|subtotal|spend)(price|amount)?{_TAX}|(ext|extended|line)price|utility|"
+        f"{_LINE}?(total|amount|value|sales)afterdiscounts?",
         f"(total|product)?(sales?|revenue|turnover)(amount|value|total)?{_TAX}|umsatz|erlos|omzet|ventas|ca{_TAX}|"
-        "chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal|(unit|sales?|total|net)spen[dt]",
+        "gmv|takings|chiffredaffaires|(gesamt|positions)preis|totalprice|pricetotal|(unit|sales?|total|net)spen[dt]",
         f"{_LINE}?gross(sales?|revenue|amount|value|total)|brutto(umsatz|betrag)|"
-        "ventesbrutes|ventasbrutas|vendasbrutas|venditelorde",
+        f"ventesbrutes|ventasbrutas|vendasbrutas|venditelorde|{_LINE}?(total|amount|value|sales)beforediscounts?",
     ],
     # Each of these may belong to the line or to the whole order.
     "total": [
-        f"(sub)?total(amount|value|spent|cost)?{_TAX}|(amount|amt|value)(paid)?{_TAX}|net|spen[dt](amount|value)?|amountspent|paid",
+        f"(sub)?total(amount|value|spent|cost)?{_TAX}|(amount|amt|value)(paid)?{_TAX}|net(to)?|spen[dt](amount|value)?|amountspent|paid",
         f"(gesamt)?(betrag|summe|wert){_TAX}|gesamt|montant(total)?{_TAX}|importe(total)?|valor(total)?|importo|totale|"
         "bedrag|totaal|belopp?|wartosc(netto|brutto)?|kwota|summa|сумма|金額|金额",
     ],
@@ -129,14 +130,14 @@ _PATTERNS = {
     "place": ["(billing|shipping|ship)?country(region|code|name)?|land|pays|pais|paese", "region|market"],
     "status": [
         f"({_ORDER}|sales?|financial|payment|zahlungs|post)?status(name|label|description)?|({_ORDER}|sales?|payment)state|"
-        f"(statut|estado|stato|etat)((de|du|del|do)(la)?)?{_ORDER}?",
-        f"{_LINE}status|(event|transaction|sales?|operation|document)type",
+        f"(statut|estado|stato|etat|situacao|статус)((de|du|del|do)(la)?)?{_ORDER}?",
+        f"(?!product){_LINE}status|(event|transaction|sales?|operation|document)type",
         "fulfill?mentstatus",
     ],
     # A yes, a date or a reason in one of these marks a line that was not sold.
     "void": [
         f"(is|was|{_ORDER}|{_LINE})?(void(ed)?|cancell?ed|cancel|cancell?ation|storno|storniert)(at|on|date|flag|reason)?|"
-        "date(voided|cancell?ed)|(is|was|fully)refunded|refunded"
+        "(is)?deleted(at|on)?|date(voided|cancell?ed)|(is|was|fully)refunded|refunded"
     ],
     "currency": [
         f"({_ORDER}|sales?|{_LINE})?((unit)?price|total)?(currency|curr|ccy)(code|iso|isocode)?|"
@@ -154,7 +155,12 @@ TOTAL_ROW = (
     r"((grand|sub|sous|report|overall|order|eind|end|zwischen)[ -]?)?"
     r"(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}|\S*\d (total|ergebnis)"
 )
-CENTS = re.compile(r"(?i)(?<![a-z])(cents|pence|minor([ _]units?)?)\W*$|(?-i:[a-z]Cents$)")
+CENTS = re.compile(r"(?i)(?<![a-z])(cents|cent_?amount|pence|minor([ _]units?)?)\W*$|(?-i:[a-z]Cents$)")
+CURRENCY_CODES = (
+    "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KRW|MXN|MYR|NGN|NOK|NZD|PHP|PLN|"
+    "RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR"
+)
+NAMED_CURRENCY = re.compile(f"[$€£]|(?<![a-z])({CURRENCY_CODES})(?![a-z])", re.I)
 RATE = re.compile("%|percent|pct|rate|prozent", re.I)
 YES = "true|yes|y|x|t|wahr|ja|vrai|oui|✓"
 NO = r"|0+([.,]0*)?|false|no|n|f|falsch|nein|faux|non|\?|-|nan|na|null"
@@ -197,7 +203,8 @@ def plain(name: str) -> str:
     name = unicodedata.normalize("NFKD", name.replace("#", " no").replace("°", "o")).casefold().replace("ł", "l")
     name = (
         re.sub(
-            r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|cents|pence|minor|utc|local)$",
+            r"\(.*?\)|\[.*?\]|[ _](in[ _])?(eur|euro|usd|gbp|chf|cad|aud|inr|cents|pence|minor|utc|local)$|"
+            r"(?<=price)cents$|[ _.]cent_?amount$",
             "",
             name[:200],
         )

@@ -97,4 +97,6 @@ def _is_alike(model: Layout, layout: Layout) -> bool:
     # One export may have more numbered groups of columns than another.
     ours, theirs = ({plain(without_number(name)) for name in each.names} for each in (model, layout))
     mostly_same = 2 * len(ours & theirs) > max(len(ours), len(theirs))
-    return mostly_same and roles_named(ours) & _ESSENTIAL <= roles_named(theirs)
+    roles = roles_named(ours)
+    is_translated = len(ours) == len(theirs) and roles == roles_named(theirs) > _ESSENTIAL
+    return is_translated or (mostly_same and roles & _ESSENTIAL <= roles_named(theirs))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.options import ReadOptions
 from miner.readers.tables.database import Database, literal
-from miner.readers.tables.sample import Sample
+from miner.readers.tables.sample import Column, Sample
 from miner.readers.tables.shape_detection import orders_span_rows
 from miner.readers.tables.table import Table
 from miner.readers.tables.unfolding import Loaded, Unfolded
@@ -15,7 +15,7 @@ from miner.readers.tables.unfolding import Loaded, Unfolded
 _NUMBERED = re.compile(r"(\D*?)[\s_.#(\[/-]*(\d{1,4})[\s_.:)\]/-]*(\D*)")
 _AN_ITEM = re.compile("(line|order|product)?(items?|products?|lines?|articles?|artikel|produkt|produit|position)")
 _AMOUNTS = {"quantity", "price", "value", "discount", "cost", "profit"}
-_PACKED = re.compile(r"[\w ]+[:=][^|]*(\|[^|]*)+")
+_PACKED = re.compile(r"[\w ]+[:=][^|]*(\|[^|]*)+|[\w ]+[:=][^;]*(;[\w ]+[:=][^;]*)+")
 
 
 class ColumnGroups(Unfolded):
@@ -58,8 +58,9 @@ class PackedItems(Unfolded):
     def __init__(self, table: Table, sample: Sample, columns: list[str], keys: list[str]) -> None:
         super().__init__(table, sample)
         self._columns, table.optional = columns, set(columns)
-        self._patterns = [rf"(?:^|\|) *{re.escape(key)} *[:=]([^|]*)" for key in keys]
         present = [sample[name] for name in columns if name in sample]
+        mark = _field_mark(present)
+        self._patterns = [f"(?:^|[{mark}]) *{re.escape(key)} *[:=]([^{mark}]*)" for key in keys]
         first = re.split("[:=]", next(column.filled[0] for column in present if column.filled))[0]
         self._between = rf"; *({re.escape(first)}[:=])"
         baskets = [
@@ -70,7 +71,7 @@ class PackedItems(Unfolded):
             ]
             for row in zip(*(column.cells for column in present), strict=True)
         ]
-        self._unfold([name for name in table.names if name not in columns], baskets, [f"Item {key}" for key in keys])
+        self._unfold([name for name in table.names if name not in columns], baskets, [*map(_field, keys)])
 
     def load(self, database: Database, names: list[str]) -> Loaded:
         beside = [name for name in names if name in self.beside]
@@ -101,12 +102,21 @@ def find_groups(table: Table, sample: Sample, options: ReadOptions) -> Unfolded 
         name for name in table.names if _is_packed(sample, name) and _AN_ITEM.fullmatch(plain(without_number(name)))
     ]
     cells = (cell for name in packed for cell in sample[name].filled[:200])
-    keys = dict.fromkeys(key.strip() for cell in cells for key in re.findall(r"(?:^|\|)([\w ]+)[:=]", cell))
-    known = [key for key in keys if roles_named([f"Item {key}"])]
-    if "item" not in roles_named(f"Item {key}" for key in known) or options.item in sample:
+    a_key = re.compile(rf"(?:^|[{_field_mark(sample[name] for name in packed)}])([\w ]+)[:=]")
+    keys = dict.fromkeys(key.strip() for cell in cells for key in a_key.findall(cell))
+    known = [key for key in keys if roles_named([_field(key)])]
+    if "item" not in roles_named(map(_field, known)) or options.item in sample:
         return None
     stems = set(map(without_number, packed))
     return PackedItems(table, sample, [name for name in names if without_number(name) in stems], known)
+
+
+def _field_mark(columns: Iterable[Column]) -> str:
+    return "|" if any(column.some(r"\|") for column in columns) else ";"
+
+
+def _field(key: str) -> str:
+    return key if _AN_ITEM.fullmatch(plain(key)) else f"Item {key}"
 
 
 def without_number(name: str) -> str:

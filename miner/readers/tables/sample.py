@@ -74,6 +74,11 @@ class Column:
                 seen[key.casefold()].add(cell.casefold())
         return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
 
+    def is_at_most(self, other: "Column") -> bool:
+        """Both are amounts, and on no line is this one missing or the larger."""
+        pairs = ((cell, most) for cell, most in zip(self.cells, other.cells, strict=True) if most)
+        return self.numeric and all(cell and _size(cell) <= _size(most) for cell, most in pairs)
+
     def identifies(self, name: "Column") -> bool:
         """As an item's code: every line has one, it tells the names apart, and it does not merely count lines."""
         pairs = zip(self.cells, name.cells, strict=True)
@@ -103,6 +108,12 @@ class Column:
             seen[key].append(cell)
         long = [cells for key, cells in seen.items() if key and len(cells) > 1 and any(cells)]
         return sum(len(set(cells) - {""}) == 1 for cells in long) > 0.9 * len(long)
+
+
+def _size(cell: str) -> float:
+    """Roughly, with no sign, and whichever the decimal mark."""
+    whole, fraction, *_ = *re.split(r"[.,](?=\d+$)", re.sub(r"[^\d.,]", "", cell)), ""
+    return float(f"0{re.sub('[.,]', '', whole)}.{fraction}")
 
 
 class Sample(dict[str, Column]):

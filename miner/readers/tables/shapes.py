@@ -44,7 +44,7 @@ class Ragged(Unfolded):
         ]
         rows = table.layout.rows
         items = [[(cell,) for place, cell in enumerate(row) if cell and place not in self._skipped] for row in rows]
-        self._weighted = any(re.match(_WEIGHTED, cell) for basket in items for (cell,) in basket)
+        self._weighted = any(table.find(rf'= *\d+(\.\d+)? *"?({re.escape(table.layout.delimiter)}|\n|$)'))
         if not self._weighted:
             self._present(beside, items, item="item")
             return
@@ -96,8 +96,13 @@ class Listed(Unfolded):
         self._counted = all(re.match(COUNTED, cell) for cell in column.filled)
         # Square counts an item only where there are several: `2 x tea, mug`.
         entries = {entry for cell in column.filled for entry in self._split(cell)}
+        counted = (
+            match[2:].strip()
+            for sign in "x×"
+            for match in table.find(rf"""{sign}(?:(?<=\d{sign})|(?<=\d {sign})) [^{self._separator}"'\]\n]+""")
+        )
         self._has_counts = self._counted or any(
-            (match := re.match(COUNTED, each)) and match[2] in entries for each in entries
+            each in entries or each.partition(table.layout.delimiter)[0] in entries for each in counted
         )
         baskets = [[self._entry(entry) for entry in self._split(cell)] for cell in column.cells]
         beside = [each for each in table.names if each != name]

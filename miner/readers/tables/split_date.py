@@ -17,7 +17,7 @@ _OF = "(order|invoice|sales?|transaction|purchase|receipt|date)?"
 _PARTS = [
     ("year|yr|yyyy|jahr|annee|ano|anno|jaar|rok", r"((19|20)\d\d|\d\d)(\.0)?"),
     ("month|mon|mo|mm|monat|mois|mes|mese|maand|miesiac", r"(0?[1-9]|1[0-2])(\.0)?|[^\W\d]{3,10}\.?"),
-    ("day|dayofmonth|dom|dd|tag|jour|dia|giorno|dag|dzien", r"(0?[1-9]|[12]\d|3[01])(\.0)?"),
+    ("day|dayofmonth|dom|dd|dy|tag|jour|dia|giorno|dag|dzien", r"(0?[1-9]|[12]\d|3[01])(\.0)?"),
     ("hour|hourofday|hr|hh|stunde|heure|hora|ora|uur", r"([01]?\d|2[0-3])(\.0)?"),
     ("minute|min|minuto|minuut", r"[0-5]?\d(\.0)?"),
 ]

@@ -59,6 +59,9 @@ class Table:
             rows += [row for row in own if row not in earlier]
         return {name: [row[place] for row in rows[:SAMPLE_ROWS]] for place, name in enumerate(self.names)}
 
+    def find(self, pattern: str) -> Iterator[str]:
+        return (match for file in self.files for match in file.part.find(pattern))
+
     def encode(self, database: Database, names: list[str]) -> dict[str, Cells]:
         columns = [f"c{place}" for place in range(len(names))] + ["file"] * (len(self.files) > 1)
         # DuckDB keeps the text that it has read until its memory is full.

@@ -58,7 +58,7 @@ def test_matching_agrees_with_a_stack_of_units(load, seed):
     text = "".join(
         f"{order},{customer},{item},{quantity},1.5\n" for order, (customer, item, quantity) in enumerate(lines)
     )
-    reading = load("order,customer,item,qty,price\n" + text)
+    reading = load("order,customer,item,qty,price\n" + text, returns="match")
     assert baskets(reading) == [{lines[order][1]: 1.5 * left[order]} for order in sorted(left)]
     assert reading.reconciliation.value == 1.5 * sum(quantity for _, _, quantity in lines)
 
