@@ -188,7 +188,7 @@ def _as_list(data: Any) -> list[Any]:
 
 def _is_source(data: object) -> bool:
     is_file_or_frame = hasattr(data, "read") or hasattr(type(data), "columns")
-    return is_file_or_frame or isinstance(data, str | os.PathLike | readers.Source)
+    return is_file_or_frame or isinstance(data, str | os.PathLike | readers.InputFile)
 
 
 def _read(sources: list[Any], options: dict[str, Any]) -> readers.Reading:

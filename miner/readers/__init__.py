@@ -4,8 +4,8 @@ from miner.readers.api import has_history, preview, read
 from miner.readers.errors import EarlierFilesNeeded, OptionError, Question
 from miner.readers.mapping.vendors import PROFILES
 from miner.readers.options import CHOICES, HELP, LIST_ROLES, ROLES, Limits, ReadOptions
-from miner.readers.reading import REPEATED, Entry, Preview, Reading, Reconciliation
-from miner.readers.sources import FILE_OPTIONS, FORMAT_OPTIONS, Source
+from miner.readers.reading import REPEATED, Preview, Reading, Reconciliation, ReconciliationEntry
+from miner.readers.sources import FILE_OPTIONS, FORMAT_OPTIONS, InputFile
 
 __all__ = [
     "CHOICES",
@@ -17,7 +17,7 @@ __all__ = [
     "REPEATED",
     "ROLES",
     "EarlierFilesNeeded",
-    "Entry",
+    "InputFile",
     "Limits",
     "OptionError",
     "Preview",
@@ -25,7 +25,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Reconciliation",
-    "Source",
+    "ReconciliationEntry",
     "has_history",
     "preview",
     "read",

@@ -9,7 +9,7 @@ from miner.errors import InputError
 from miner.readers.errors import Question
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import FACTS, Preview, Progress, Reading
-from miner.readers.sources import Source
+from miner.readers.sources import InputFile
 
 _PREVIEW_ROWS = 10
 
@@ -28,7 +28,7 @@ def read(
 ) -> Reading:
     """Read a shop's export into a ledger, and account for every line.
 
-    `sources` and `lookups` are each one, or a list, of: a path to a file or a folder, a `Source`, an open file, or a
+    `sources` and `lookups` are each one, or a list, of: a path to a file or a folder, a `InputFile`, an open file, or a
     pandas or polars frame. With `onto`, the result is that of reading that ledger's files and these together.
     A ledger that will never be appended to need not be `appendable`, which saves time and memory.
     `left_out` is where to write the lines that were merged, cancelled or left out.
@@ -52,7 +52,7 @@ def preview(
     *,
     lookups: Any = (),
     onto: Ledger | None = None,
-    shown: Collection[Source] = (),
+    shown: Collection[InputFile] = (),
     limits: Limits | None = None,
     scratch: Path | None = None,
 ) -> Preview:

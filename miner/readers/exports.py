@@ -11,7 +11,7 @@ from miner.readers.errors import OptionError
 from miner.readers.formats.containers import Unpacker
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.options import LIST_ROLES, ROLES, Limits, ReadOptions
-from miner.readers.sources import FILE_OPTIONS, FORMAT_OPTIONS, Source
+from miner.readers.sources import FILE_OPTIONS, FORMAT_OPTIONS, InputFile
 from miner.readers.tables.classification import classify, has_sales_columns, open_files
 from miner.readers.tables.database import Database
 from miner.readers.tables.dialect import EmptyFile, Layout
@@ -55,12 +55,12 @@ class Exports:
         lookups: list[Any],
         own: dict[str, Any],
         model: Layout | None,
-        shown: Collection[Source],
+        shown: Collection[InputFile],
     ) -> None:
         """`own` goes for every file of sales here. A preview skips none of the sources that are `shown`."""
-        marked = [each for each in sources if isinstance(each, Source) and each.is_lookup]
+        marked = [each for each in sources if isinstance(each, InputFile) and each.is_lookup]
         self._own, self._is_appended, self._shown = own, model is not None, shown
-        numbered = [(n, each) for n, each in enumerate(sources) if not (isinstance(each, Source) and each.is_lookup)]
+        numbered = [(n, each) for n, each in enumerate(sources) if not (isinstance(each, InputFile) and each.is_lookup)]
         exports = self._open(self.unpacker, numbered, self.options, self.notes)
         self.sales, beside = _sort_out(exports, model)
         if cut := [each.file.part.name for each in beside if each.file.part.cut]:
@@ -85,10 +85,10 @@ class Exports:
             formats = replace(options, **{option: own[option] for option in FORMAT_OPTIONS if option in own})
             origins = {}
             for number, source in run:
-                delivery = source.delivery if isinstance(source, Source) else 0
+                delivery = source.delivery if isinstance(source, InputFile) else 0
                 may_differ = "sheet" not in own and (self._is_appended or delivery > 0)
                 # A preview reads no more of a long series of files than its start.
-                is_shown = isinstance(source, Source) and source in self._shown
+                is_shown = isinstance(source, InputFile) and source in self._shown
                 opener = Unpacker(self.database, formats, self.limits, unpacker.preview) if is_shown else unpacker
                 for part in _parts(opener, source, formats, may_differ):
                     origins[part.path] = part, delivery, number
@@ -130,7 +130,7 @@ class Exports:
 
 
 def _own_options(source: Any) -> dict[str, Any]:
-    own = source.options.to_dict() if isinstance(source, Source) and source.options else {}
+    own = source.options.to_dict() if isinstance(source, InputFile) and source.options else {}
     if wrong := [option for option in own if option not in FILE_OPTIONS]:
         raise OptionError(wrong[0], "holds for all the files or for none")
     return own

@@ -19,7 +19,7 @@ from miner.readers.appending.splice import Mismatch
 from miner.readers.appending.tables import Remembering, as_file
 from miner.readers.appending.update import Rereader
 from miner.readers.baskets.audit import Audit
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.returns import NO_SALE
 from miner.readers.errors import EarlierFilesNeeded, Question
 from miner.readers.exports import Exports
@@ -27,7 +27,7 @@ from miner.readers.notes import note_outcome
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import Progress, Reading, Reconciliation
 from miner.readers.series import Schema, Series, rewritten, split
-from miner.readers.sources import FILE_OPTIONS, Source, listed
+from miner.readers.sources import FILE_OPTIONS, InputFile, listed
 from miner.readers.stages import Outcome, Stages, nothing_left
 from miner.readers.tables.database import Database
 from miner.readers.tables.dialect import Layout
@@ -64,7 +64,7 @@ class Pipeline:
         self.own = {option: changed.pop(option) for option in FILE_OPTIONS if option in changed}
         return ReadOptions.from_dict(chosen | changed)
 
-    def open(self, sources: Any, lookups: Any, shown: Collection[Source] = ()) -> None:
+    def open(self, sources: Any, lookups: Any, shown: Collection[InputFile] = ()) -> None:
         """`shown` are the sources that a preview is to be of, in place of the first."""
         exports, earlier = self.exports, self.history and self.history.inputs
         schema = earlier.schema if earlier else None
@@ -141,7 +141,7 @@ class Pipeline:
         is_unchanged = earlier.given == self.inputs.given and earlier.schema.mapping == self.schema.mapping
         return is_unchanged and history.size > FEW_LINES
 
-    def _load(self, to_keep: bool) -> tuple[Lines | None, StoredLines | None]:
+    def _load(self, to_keep: bool) -> tuple[MappedLines | None, StoredLines | None]:
         """The lines as they are if they are of one series, and as rows if they are of several or are to be kept."""
         inputs, schema, parts, lines = self.inputs, self.schema, [], None
         is_alone = len(self.series) == 1 and not self.history
@@ -154,7 +154,7 @@ class Pipeline:
             if is_alone:
                 audit = Audit(table, records, size, inputs.given.skip_unreadable)
                 doubts = replace(schema.doubts, guessed=set(schema.doubts.guessed))
-                lines = Lines(cells, inputs.given, schema.mapping, series.lookups, audit, [], doubts)
+                lines = MappedLines(cells, inputs.given, schema.mapping, series.lookups, audit, [], doubts)
             if to_keep or not is_alone:
                 records = np.arange(size) if records is None else records
                 parts.append(StoredLines.of(cells, len(inputs.files) + table.file_of(records), table.line_of(records)))
@@ -213,7 +213,7 @@ class Pipeline:
 
         def read(given: ReadOptions) -> Reading:
             audit = Audit(series.table, records, len(cells[mapping.item or ""].codes), given.skip_unreadable)
-            lines = Lines(
+            lines = MappedLines(
                 cells, given, mapping, series.lookups, audit, [], replace(doubts, guessed=set(doubts.guessed))
             )
             try:

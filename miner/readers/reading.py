@@ -17,7 +17,7 @@ REPEATED = "already in an earlier file"
 Progress = Callable[[float, str], None]
 
 
-class Entry(NamedTuple):
+class ReconciliationEntry(NamedTuple):
     """The lines that met one fate. `kind` is kept, merged, cancelled or left out."""
 
     kind: str
@@ -33,7 +33,7 @@ class Reconciliation:
     measure: str
     lines: int
     value: Amount
-    entries: list[Entry]
+    entries: list[ReconciliationEntry]
 
     @property
     def kept_lines(self) -> int:

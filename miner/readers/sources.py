@@ -10,7 +10,7 @@ FORMAT_OPTIONS = ("encoding", "delimiter", "header", "sheet")
 FILE_OPTIONS = (*LIST_ROLES, *ROLES, "decimal", *FORMAT_OPTIONS)
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     """A file that messages should call by another name, such as an upload, or that needs more said about it.
 
     `options` hold for this file alone: its columns, sheet, decimal mark and format. Files that were exported together
@@ -25,4 +25,4 @@ class Source(NamedTuple):
 
 
 def listed(sources: Any) -> list[Any]:
-    return list(sources) if isinstance(sources, list | tuple) and not isinstance(sources, Source) else [sources]
+    return list(sources) if isinstance(sources, list | tuple) and not isinstance(sources, InputFile) else [sources]

@@ -14,7 +14,7 @@ from miner.readers.baskets.arrays import filled_from_group, first_lines
 from miner.readers.baskets.audit import MERGED
 from miner.readers.baskets.cancellations import leave_out_cancelled
 from miner.readers.baskets.grouping import group_lines
-from miner.readers.baskets.lines import Lines, mapped_columns, set_aside_other_rows
+from miner.readers.baskets.lines import MappedLines, mapped_columns, set_aside_other_rows
 from miner.readers.baskets.losses import ask_about_losses
 from miner.readers.baskets.measures import read_measures
 from miner.readers.baskets.order_discounts import spread_order_discounts
@@ -39,7 +39,7 @@ class SpilledMeasure(NamedTuple):
 class Outcome:
     """The baskets of some lines, with each one's first line, and the counts by which their labels were chosen."""
 
-    lines: Lines
+    lines: MappedLines
     order_labels: NDArray[np.bytes_] | None
     line_times: Spilled | None
     # What each line counts as.
@@ -58,7 +58,7 @@ class Outcome:
 class Stages:
     """`measure` reads the values and finds the orders, and `group` makes the baskets."""
 
-    def __init__(self, lines: Lines, digests: list[str], progress: Progress) -> None:
+    def __init__(self, lines: MappedLines, digests: list[str], progress: Progress) -> None:
         self.lines, self.digests, self.progress = lines, digests, progress
 
     def measure(self) -> "Stages":

@@ -3,13 +3,14 @@
 import pytest
 
 from tests.browser.test_uploading import accept, choose
+from tests.miner.readers import invented_orders
 from tests.miner.readers import vendor_exports as vendors
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def test_a_recognised_export_says_so_and_cancelled_orders_can_be_counted(page, server):
-    orders = vendors.make_orders(2, 20)
+    orders = invented_orders.make_orders(2, 20)
     page.goto(server.url)
     choose(page, "orders_export.csv", vendors.shopify(orders))
     expect(page.locator("#baskets")).to_contain_text("Recognised: Shopify orders export")
@@ -18,7 +19,7 @@ def test_a_recognised_export_says_so_and_cancelled_orders_can_be_counted(page, s
     page.get_by_label("Cancelled orders").select_option(label="Count as sales")
     expect(page.locator("#baskets")).not_to_contain_text("are left out")
     accept(page)
-    assert server.get("/api/datasets")["datasets"][0]["total"] == float(vendors.revenue(orders))
+    assert server.get("/api/datasets")["datasets"][0]["total"] == float(invented_orders.revenue(orders))
 
 
 def test_questions_about_money_are_answered_in_turn(page, server):

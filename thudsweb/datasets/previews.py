@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from miner import readers
 from miner.messages import Message
-from miner.readers import Limits, Preview, ReadOptions, Source
+from miner.readers import InputFile, Limits, Preview, ReadOptions
 from thudsweb.datasets.models import Upload
 from thudsweb.datasets.scratch import scratch_folder
 from thudsweb.server import disk
@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 UNEXPECTED = "The files could not be read, because of a fault in thudsweb. The server's log says where."
 
 
-def sources(uploads: Iterable[Upload], lookups: Sequence[str]) -> list[Source]:
+def sources(uploads: Iterable[Upload], lookups: Sequence[str]) -> list[InputFile]:
     return [
-        Source(each.path, each.name, ReadOptions.from_dict(each.chosen), each.delivery, str(each.pk) in lookups)
+        InputFile(each.path, each.name, ReadOptions.from_dict(each.chosen), each.delivery, str(each.pk) in lookups)
         for each in uploads
     ]
 
@@ -35,7 +35,7 @@ def is_beyond_mending(error: str, name: str) -> bool:
 
 
 def look(
-    files: list[Source], options: dict[str, Any], onto: "Ledger | None" = None, shown: Sequence[Source] = ()
+    files: list[InputFile], options: dict[str, Any], onto: "Ledger | None" = None, shown: Sequence[InputFile] = ()
 ) -> Preview:
     chosen = ReadOptions.from_dict(options)
     if not onto and all(file.is_lookup for file in files):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from miner.errors import InputError
-from miner.readers import REPEATED, Reading, Source
+from miner.readers import REPEATED, InputFile, Reading
 from miner.readers.reading import Progress
 from thudsweb.datasets import services, versions
 from thudsweb.datasets.models import LEFT_OUT, Dataset
@@ -68,7 +68,7 @@ def _draft(
     stored, delivery = versions.Change.waiting(dataset), services.next_delivery(dataset)
 
     def read(files: list[Received], scratch: Path) -> tuple[versions.Change, Reading]:
-        new = [Source(file.path, file.name, None, delivery, file.is_lookup) for file in files]
+        new = [InputFile(file.path, file.name, None, delivery, file.is_lookup) for file in files]
         change = replace(stored, new=new, names=[file.name for file in files])
         return change, versions.read(dataset, change, scratch, progress)
 

@@ -13,7 +13,7 @@ from django.db.models import Max
 from django.shortcuts import get_object_or_404
 
 from miner.errors import InputError
-from miner.readers import FORMAT_OPTIONS, Source
+from miner.readers import FORMAT_OPTIONS, InputFile
 from thudsweb.celery import enqueue
 from thudsweb.datasets import previews
 from thudsweb.datasets.choices import Scope
@@ -83,7 +83,7 @@ def _are_lookup_tables(dataset: Dataset, delivery: Delivery, columns: list[str])
     mapping = dataset.current.mapping if dataset.current else {}
     if not columns or not mapping or {mapping["item"], *mapping["order"]} <= set(columns):
         return False
-    new = [Source(file.path, file.name, None, next_delivery(dataset), file.is_lookup) for file in delivery.files]
+    new = [InputFile(file.path, file.name, None, next_delivery(dataset), file.is_lookup) for file in delivery.files]
     first = previews.sources(dataset.uploads.all()[:PREVIEWED_FILES], dataset.lookups)
     preview = previews.look(first + new, dataset.options, shown=new)
     return bool(first) and not (preview.error or preview.is_of_shown)
@@ -182,7 +182,7 @@ def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> list[s
     if not sales:
         return []
     formats = {option: options[option] for option in (*FORMAT_OPTIONS, "shape") if option in options}
-    start = previews.look([Source(file.path, file.name) for file in sales], formats)
+    start = previews.look([InputFile(file.path, file.name) for file in sales], formats)
     is_broken = any(previews.is_beyond_mending(start.error or "", each.name) for each in sales)
     if start.error and (is_broken or (not start.rows and len(start.sheets) < 2)):
         raise InputError(start.error)

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from miner import readers
 from miner.data.ledger import HISTORY
-from miner.readers import FORMAT_OPTIONS, EarlierFilesNeeded, Limits, Reading, ReadOptions, Source
+from miner.readers import FORMAT_OPTIONS, EarlierFilesNeeded, InputFile, Limits, Reading, ReadOptions
 from miner.readers.reading import Progress
 from thudsweb.datasets import folders, previews
 from thudsweb.datasets.labels import for_page
@@ -31,8 +31,8 @@ NAMED_FILES = 5
 class Change:
     """The files that a version is read from. The `earlier` ones are to be read just as they were last time."""
 
-    earlier: list[Source]
-    new: list[Source]
+    earlier: list[InputFile]
+    new: list[InputFile]
     is_discarded: bool
     # For saying what changed.
     names: list[str]

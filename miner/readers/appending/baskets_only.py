@@ -13,7 +13,7 @@ from miner.errors import InputError
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import Integers, combined, dense
 from miner.readers.baskets.grouping import group_lines
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import APART, Orders
 from miner.readers.baskets.overlap import fingerprints
 from miner.readers.baskets.returns import NO_SALE
@@ -81,7 +81,7 @@ def _date_as_stored(stored: Ledger, orders: Orders) -> None:
     orders.times[new[apart & covered]] = stored.times[old[apart & covered]]
 
 
-def _leave_out_stored(lines: Lines, stored: Ledger, orders: Orders, items: Column) -> None:
+def _leave_out_stored(lines: MappedLines, stored: Ledger, orders: Orders, items: Column) -> None:
     _date_as_stored(stored, orders)
     kept = np.flatnonzero(lines.audit.kept)
     known = np.array([-1 if (item := stored.catalog.find(label)) is None else item for label in items.labels], np.int64)

@@ -14,7 +14,7 @@ from miner.messages import Message, Option
 from miner.readers.appending.segments import Segment, opened
 from miner.readers.mapping.assignment import Doubts
 from miner.readers.options import ReadOptions
-from miner.readers.reading import FACTS, Entry, Reconciliation
+from miner.readers.reading import FACTS, Reconciliation, ReconciliationEntry
 from miner.readers.series import Schema
 from miner.readers.values.labels import LabelCounts
 
@@ -127,7 +127,7 @@ class ReadingHistory:
         measure, lines, value, *entries = _revived(totals["reconciliation"])
         totals |= {
             "mapping": ReadOptions.from_dict(totals["mapping"]),
-            "reconciliation": Reconciliation(measure, lines, value, [Entry(*each) for each in entries]),
+            "reconciliation": Reconciliation(measure, lines, value, [ReconciliationEntry(*each) for each in entries]),
             "tally": LabelCounts(**totals["tally"]),
             "notes": _revived(totals["notes"]),
             "firsts": np.array(opened(arrays["firsts"])),

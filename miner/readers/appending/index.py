@@ -12,7 +12,7 @@ from miner.data.spans import DAY
 from miner.readers.appending.history import ReadingHistory
 from miner.readers.appending.segments import Hashes, StoredLines, find, index_of, words_of
 from miner.readers.baskets.arrays import Integers, starts_of_runs
-from miner.readers.baskets.lines import Lines, mapped_columns
+from miner.readers.baskets.lines import MappedLines, mapped_columns
 from miner.readers.baskets.overlap import look_returned
 from miner.readers.mapping.vocabulary import MISSING, TOTAL_ROW
 from miner.readers.options import ReadOptions
@@ -47,7 +47,7 @@ def pseudonym(given: ReadOptions, mapping: ReadOptions, salt: str) -> str:
     return f"if(regexp_full_match(text, {literal(kept)}, 'i'), text, '@' || left(sha256('{salt}' || {key}), 16))"
 
 
-def index_lines(lines: Lines, rows: StoredLines, times: Int64s | None, by_day: bool) -> LineIndex:
+def index_lines(lines: MappedLines, rows: StoredLines, times: Int64s | None, by_day: bool) -> LineIndex:
     """Lines of one basket have one hash of their order. Others may share it, which only costs a little time."""
     mapping, size = lines.mapping, len(rows.files)
     days = np.zeros(size, np.int64) if times is None else _from_above(times // DAY, lines.column(mapping.time).blank)

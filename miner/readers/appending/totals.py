@@ -16,7 +16,7 @@ from miner.readers.appending.splice import Mismatch
 from miner.readers.baskets.audit import KINDS
 from miner.readers.baskets.orders import APART
 from miner.readers.options import ReadOptions
-from miner.readers.reading import Entry, Reconciliation
+from miner.readers.reading import Reconciliation, ReconciliationEntry
 from miner.readers.stages import Outcome
 from miner.readers.values.labels import LabelCounts
 
@@ -100,7 +100,9 @@ def _reconciliation(*sides: Reconciliation, scale: int) -> Reconciliation:
     lines = _counts(*({entry[:2]: entry.lines for entry in side.entries} for side in sides))
     units = _counts(*({entry[:2]: int(Decimal(entry.value).scaleb(scale)) for entry in side.entries} for side in sides))
     fates = sorted(lines | units, key=lambda fate: KINDS.index(fate[0]))
-    entries = [Entry(fate[0], fate[1], lines.get(fate, 0), amount(units.get(fate, 0), scale)) for fate in fates]
+    entries = [
+        ReconciliationEntry(fate[0], fate[1], lines.get(fate, 0), amount(units.get(fate, 0), scale)) for fate in fates
+    ]
     return Reconciliation(sides[0].measure, sum(lines.values()), amount(sum(units.values()), scale), entries)
 
 

@@ -14,7 +14,7 @@ from miner.readers.appending.splice import Mismatch, Numbered, relabelled, splic
 from miner.readers.appending.totals import totals_of, updated, valued
 from miner.readers.baskets.arrays import combined, starts_of_runs
 from miner.readers.baskets.audit import Audit
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.formats.text import Part
 from miner.readers.reading import Progress
 from miner.readers.series import Series
@@ -49,14 +49,14 @@ class Rereader:
     progress: Progress
     with_left_out: bool
 
-    def lines(self, rows: StoredLines) -> Lines:
+    def lines(self, rows: StoredLines) -> MappedLines:
         given, schema, table = self.inputs.given, self.inputs.schema, _StoredTable(self.inputs, self.series, rows)
         cells = rows.with_columns(schema.columns).cells(self.series.exports.database)
         audit = Audit(table, table.records, len(rows.files), given.skip_unreadable)
         doubts = replace(schema.doubts, guessed=set(schema.doubts.guessed))
-        return Lines(cells, given, schema.mapping, self.series.lookups, audit, [], doubts)
+        return MappedLines(cells, given, schema.mapping, self.series.lookups, audit, [], doubts)
 
-    def read(self, lines: Lines, scales: dict[str, int] | None = None) -> Outcome:
+    def read(self, lines: MappedLines, scales: dict[str, int] | None = None) -> Outcome:
         digests = [each.digest for each in self.inputs.files]
         return Stages(lines, digests, self.progress).measure().group(self.inputs.titles, scales)
 
@@ -90,7 +90,7 @@ class Rereader:
         returns = np.concatenate([history.returns, index.returns], axis=1)
         return self._labelled(ledger, totals), ReadingHistory(self.inputs, totals, segments, returns)
 
-    def _as_decided(self, rows: StoredLines, stored: Totals) -> Lines:
+    def _as_decided(self, rows: StoredLines, stored: Totals) -> MappedLines:
         """A few lines are not asked again what all of them have settled. A second currency must still be noticed."""
         lines, decided = self.lines(rows), stored.mapping
         lines.given = replace(

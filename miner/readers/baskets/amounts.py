@@ -3,7 +3,7 @@
 import numpy as np
 
 from miner.data.ledger import Measure
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.vocabulary import CENTS, RATE
 from miner.readers.tables.database import Flags
 from miner.readers.values.exact import Arithmetic, Floats
@@ -15,7 +15,7 @@ AMOUNT_ROLES = ("quantity", "price", "value", "discount", "order_discount", "cos
 _MINOR_DIGITS = dict.fromkeys(("JPY", "KRW", "VND", "CLP", "ISK"), 0) | dict.fromkeys(("BHD", "KWD", "OMR"), 3)
 
 
-def read_numbers(lines: Lines, not_money: Flags) -> dict[str, Numbers]:
+def read_numbers(lines: MappedLines, not_money: Flags) -> dict[str, Numbers]:
     names = {role: name for role in AMOUNT_ROLES if (name := getattr(lines.mapping, role))}
     columns = {role: NumberColumn(name, lines.column(name).without(not_money)) for role, name in names.items()}
     kept = lines.audit.kept
@@ -45,14 +45,14 @@ def read_numbers(lines: Lines, not_money: Flags) -> dict[str, Numbers]:
     return numbers
 
 
-def read_check(lines: Lines, name: str) -> Numbers:
+def read_check(lines: MappedLines, name: str) -> Numbers:
     """A column with no role, which other amounts are compared with. Nothing in it can stop the import."""
     column = NumberColumn(name, lines.column(name))
     mark = column.own_mark(lines.audit.kept) or lines.mapping.decimal or "."
     return _in_units(lines, name, column.read(mark, Arithmetic()))
 
 
-def cent_digits(lines: Lines) -> int:
+def cent_digits(lines: MappedLines) -> int:
     return _MINOR_DIGITS.get(lines.mapping.currency or "", 2)
 
 
@@ -65,7 +65,7 @@ def agree(left: Floats, right: Floats, units: Floats) -> Flags:
     return np.abs(left - right) <= 0.0051 * (units + 1)
 
 
-def _in_units(lines: Lines, name: str, numbers: Numbers) -> Numbers:
+def _in_units(lines: MappedLines, name: str, numbers: Numbers) -> Numbers:
     told = lines.mapping.amounts_in
     # A table of costs beside a vendor's export is not in the vendor's cents.
     applies = not RATE.search(name) and not (lines.profile and name in lines.lookups.by_column)

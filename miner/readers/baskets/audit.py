@@ -13,7 +13,7 @@ from miner.data.ledger import Measure
 from miner.output.csv import safe_cell
 from miner.readers.baskets.arrays import counted
 from miner.readers.errors import unreadable
-from miner.readers.reading import Entry, Reconciliation
+from miner.readers.reading import Reconciliation, ReconciliationEntry
 from miner.readers.tables.database import Cells, Flags
 from miner.readers.tables.table import Table
 
@@ -80,7 +80,7 @@ class Audit:
         for fate, units in self.taken.items():
             sums[self._reasons.index(fate)] += units
         entries = [
-            Entry(*fate, int(count), amount(int(units), measure.scale))
+            ReconciliationEntry(*fate, int(count), amount(int(units), measure.scale))
             for fate, count, units in zip(self._reasons, counts, sums, strict=True)
             if fate != BLANK and (count or units)
         ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import among
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.status_words import A_RETURN, CANCELLED, FAILED, NOT_YET_OR_WHOLLY, REFUNDED, UNSOLD, VOIDED
 from miner.readers.mapping.vocabulary import MISSING, NO, YES, plain, rank
 from miner.readers.tables.database import Flags
@@ -14,7 +14,7 @@ from miner.readers.tables.database import Flags
 _NEGATIVE = r"\D*[-−(].*[1-9].*|.*[1-9].*\d?-"
 
 
-def find_cancelled(lines: Lines) -> None:
+def find_cancelled(lines: MappedLines) -> None:
     """Fill in `lines.cancelled`."""
     if lines.mapping.cancelled == "keep" or not lines.mapping.status:
         return
@@ -39,7 +39,7 @@ def find_cancelled(lines: Lines) -> None:
         lines.cancelled[reason] = np.where(minus, undoes | void, found[reason])
 
 
-def _marked(lines: Lines, name: str) -> dict[str, Flags]:
+def _marked(lines: MappedLines, name: str) -> dict[str, Flags]:
     word = plain(name)
     is_the_lines = re.match("line|item|product|void|isvoid", word) or rank("status", name) == 1
     cells = lines.column(name) if is_the_lines else lines.order_field(name)
@@ -60,13 +60,13 @@ def _is_type(name: str) -> bool:
     return plain(name).endswith("type")
 
 
-def marked_as_returns(lines: Lines) -> Flags:
+def marked_as_returns(lines: MappedLines) -> Flags:
     """Some exports tell a refund by the row's type, and give its quantity no minus."""
     types = [lines.column(name).matches(A_RETURN) for name in lines.mapping.status or () if _is_type(name)]
     return np.logical_or.reduce([np.zeros_like(lines.audit.kept), *types])
 
 
-def leave_out_cancelled(lines: Lines) -> None:
+def leave_out_cancelled(lines: MappedLines) -> None:
     for reason, flags in lines.cancelled.items():
         lines.audit.leave_out(flags, reason)
         if count := int(lines.audit.left_out(reason).sum()):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from miner.messages import Message
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.errors import OptionError, Question
 from miner.readers.mapping.vocabulary import MISSING
 from miner.readers.tables.database import Flags, literal
@@ -16,7 +16,7 @@ _SHARED_SIGNS = {"$": ("USD", "CAD", "AUD", "NZD", "MXN"), "¥": ("JPY", "CNY"),
 _MOST_OFFERED = 40
 
 
-def leave_out_other_currencies(lines: Lines) -> Flags:
+def leave_out_other_currencies(lines: MappedLines) -> Flags:
     """Returns the lines left out, whose money is no part of any total."""
     mapping, none = lines.mapping, np.zeros_like(lines.audit.kept)
     money = mapping.price or mapping.value

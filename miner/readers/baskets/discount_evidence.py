@@ -7,7 +7,7 @@ import numpy as np
 from miner.data.ledger import Measure
 from miner.readers.baskets.amounts import agree, floats, read_check
 from miner.readers.baskets.arrays import starts_of_runs
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.vocabulary import RATE, plain
 from miner.readers.tables.database import Flags
 from miner.readers.values.exact import Floats
@@ -24,7 +24,7 @@ _NEARLY_ALL = 0.9
 class DiscountEvidence:
     """The sales, roughly, with one column of discounts and the columns of money that have no role."""
 
-    def __init__(self, lines: Lines, name: str, money: Measure, units: Measure, discount: Numbers) -> None:
+    def __init__(self, lines: MappedLines, name: str, money: Measure, units: Measure, discount: Numbers) -> None:
         rows = np.flatnonzero(lines.audit.kept & (money.values > 0))
         rows = rows[np.argsort(lines.order_keys[rows], kind="stable")]
         self._rows = rows

@@ -8,7 +8,7 @@ from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import A_NUMBER, floats
 from miner.readers.baskets.discount_evidence import DiscountEvidence
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import MISSING, plain, rank
 from miner.readers.values.numbers import Numbers
@@ -24,7 +24,7 @@ _AFTER_DISCOUNT = re.compile("^net(?!to)|net$|final|discounted|afterdiscount|pai
 _BEFORE_DISCOUNT = re.compile("gross|brutto|beforediscount")
 
 
-def take_off_discounts(lines: Lines, money: Measure, units: Measure, numbers: dict[str, Numbers]) -> Measure:
+def take_off_discounts(lines: MappedLines, money: Measure, units: Measure, numbers: dict[str, Numbers]) -> Measure:
     """The money after each line's own discount. Afterwards the mapping has only discounts that are to be taken off."""
     gross = money
     for role in ("discount", "order_discount"):
@@ -54,7 +54,7 @@ def take_off_discounts(lines: Lines, money: Measure, units: Measure, numbers: di
     return money
 
 
-def _judge(lines: Lines, evidence: DiscountEvidence) -> str | None:
+def _judge(lines: MappedLines, evidence: DiscountEvidence) -> str | None:
     """How the discount is to be taken off, or None if it has been already."""
     name, mapping = evidence.name, lines.mapping
     if not evidence.sizes.any():
@@ -86,7 +86,7 @@ def _judge(lines: Lines, evidence: DiscountEvidence) -> str | None:
     return kinds[0]
 
 
-def _is_before_discounts(lines: Lines, evidence: DiscountEvidence) -> bool | None:
+def _is_before_discounts(lines: MappedLines, evidence: DiscountEvidence) -> bool | None:
     """As a rule, a price is what was asked and a line's value is what was paid. None is a doubt."""
     name = lines.mapping.price or lines.mapping.value or ""
     if _AFTER_DISCOUNT.search(plain(name)):
@@ -96,7 +96,7 @@ def _is_before_discounts(lines: Lines, evidence: DiscountEvidence) -> bool | Non
     return None if rank("price", name) is not None or "subtotal" in plain(name) else False
 
 
-def _is_still_due(lines: Lines, evidence: DiscountEvidence) -> bool:
+def _is_still_due(lines: MappedLines, evidence: DiscountEvidence) -> bool:
     """Whether a guessed discount on the whole order is still to be taken off."""
     if evidence.leads_to_order_total():
         return True
@@ -107,13 +107,13 @@ def _is_still_due(lines: Lines, evidence: DiscountEvidence) -> bool:
     return True
 
 
-def _ask_if_taken(lines: Lines, role: str, name: str) -> Question:
+def _ask_if_taken(lines: MappedLines, role: str, name: str) -> Question:
     money = lines.mapping.price or lines.mapping.value
     question = Message("discount_taken", "Has {column} been taken off {money} already?", column=name, money=money)
     return Question(role, question, {name: "No, take it off", "": "Yes, it has"})
 
 
-def _discounted(lines: Lines, money: Measure, units: Measure, discount: Numbers) -> Measure:
+def _discounted(lines: MappedLines, money: Measure, units: Measure, discount: Numbers) -> Measure:
     name, kind = lines.mapping.discount or "", lines.mapping.discount_as
     lines.refuse(discount.unreadable & ~lines.column(name).matches(MISSING), name, A_NUMBER)
     sizes, scale = np.abs(discount.measure.values), discount.measure.scale

@@ -17,7 +17,7 @@ _SHARES = 32
 _LEAST_SHARE = 2**17
 
 
-class Grouping(NamedTuple):
+class LineGrouping(NamedTuple):
     """The ledger's line `n` starts as line `firsts[n]`, and line `merged[n]` is added to its line `targets[n]`.
 
     `baskets` are the orders that have any lines.
@@ -53,7 +53,7 @@ class Grouping(NamedTuple):
         )
 
 
-def group_lines(kept: Flags, orders: Orders, keys: list[Integers]) -> Grouping:
+def group_lines(kept: Flags, orders: Orders, keys: list[Integers]) -> LineGrouping:
     """Lines of one order that agree in all the keys become one."""
     lengths = counted(orders.owners, orders.size, kept)
     total = int(lengths.sum())
@@ -77,4 +77,4 @@ def group_lines(kept: Flags, orders: Orders, keys: list[Integers]) -> Grouping:
     left = np.flatnonzero(lengths)
     times = None if orders.times is None else orders.times[left]
     labels = None if orders.labels is None else orders.labels[left]
-    return Grouping(firsts[:end], every, np.concatenate(targets), left, offsets(lengths[left]), times, labels)
+    return LineGrouping(firsts[:end], every, np.concatenate(targets), left, offsets(lengths[left]), times, labels)

@@ -11,7 +11,7 @@ from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import agree, floats, read_check
 from miner.readers.baskets.arrays import first_places, starts_of_runs
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import plain
@@ -24,7 +24,7 @@ _REPRICING = 0.25
 _MOST_TAX = 0.3
 
 
-def judge_price(lines: Lines, price: Measure, units: Measure, items: Int32s) -> bool:
+def judge_price(lines: MappedLines, price: Measure, units: Measure, items: Int32s) -> bool:
     """Whether the "price" is the value of the whole line. If it is, the mapping is changed to say so."""
     name, guessed = lines.mapping.price or "", lines.doubts.guessed
     if name in lines.lookups.by_column or (lines.profile and "price" not in guessed and not lines.given.price):
@@ -50,7 +50,7 @@ def judge_price(lines: Lines, price: Measure, units: Measure, items: Int32s) -> 
     return True
 
 
-def judge_value(lines: Lines, value: Measure, units: Measure, items: Int32s) -> None:
+def judge_value(lines: MappedLines, value: Measure, units: Measure, items: Int32s) -> None:
     """A guessed line value that stays the same whatever the quantity may be the price of one unit."""
     name = lines.mapping.value or ""
     if not lines.doubts.guessed >= {"price", "value"}:
@@ -62,7 +62,7 @@ def judge_value(lines: Lines, value: Measure, units: Measure, items: Int32s) -> 
         raise Question("price", question, {name: "One unit", "": "The whole line"})
 
 
-def _count_readings(lines: Lines, price: Measure, units: Measure, items: Int32s) -> tuple[int, int, int]:
+def _count_readings(lines: MappedLines, price: Measure, units: Measure, items: Int32s) -> tuple[int, int, int]:
     """Of the lines with more of an item than its least purchase: those at its price, those at a multiple, and all."""
     some = first_places(lines.audit.kept & (price.values > 0) & (units.values > 0), COMPARED_LINES)
     some = some[np.lexsort((price.values[some], units.values[some], items[some]))]
@@ -80,7 +80,7 @@ def _count_readings(lines: Lines, price: Measure, units: Measure, items: Int32s)
     return int((np.abs(rise) < leeway).sum()), int((np.abs(rise - growth) < leeway).sum()), len(rise)
 
 
-def judge_total(lines: Lines, money: Measure, units: Measure) -> bool:
+def judge_total(lines: MappedLines, money: Measure, units: Measure) -> bool:
     """Whether a column of line totals is the better value. If it is, the mapping is changed to say so.
 
     A total that equals the money on some lines and is lower on the rest has had discounts taken off.
@@ -99,7 +99,7 @@ def judge_total(lines: Lines, money: Measure, units: Measure) -> bool:
     return True
 
 
-def ask_about_total(lines: Lines, money: Measure, units: Measure) -> None:
+def ask_about_total(lines: MappedLines, money: Measure, units: Measure) -> None:
     """A column of line totals may be higher than the money by tax. Any other large difference is a question."""
     if lines.mapping.order_discount or not (compared := _beside_total(lines, money, units)):
         return
@@ -123,7 +123,7 @@ class _Comparison(NamedTuple):
     excess: Floats
 
 
-def _beside_total(lines: Lines, money: Measure, units: Measure) -> _Comparison | None:
+def _beside_total(lines: MappedLines, money: Measure, units: Measure) -> _Comparison | None:
     is_before_discounts = lines.mapping.price or re.search("sub|gross|brutto|^ext", plain(lines.mapping.value or ""))
     if not (lines.doubts.totals and is_before_discounts) or lines.doubts.mixed_money:
         return None
@@ -135,5 +135,5 @@ def _beside_total(lines: Lines, money: Measure, units: Measure) -> _Comparison |
     return _Comparison(name, ours, theirs, np.where(agree(ours, theirs, floats(units)[sales]), 0, theirs - ours))
 
 
-def _described(lines: Lines) -> str:
+def _described(lines: MappedLines) -> str:
     return f"{lines.mapping.price} times the quantity" if lines.mapping.price else lines.mapping.value or ""

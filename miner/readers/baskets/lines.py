@@ -25,7 +25,7 @@ NO_ITEM, NO_ORDER = "no item", "no order number"
 
 
 @dataclass
-class Lines:
+class MappedLines:
     """What the steps of an import share. `given` is what the user chose, and `mapping` has the guesses too."""
 
     cells: dict[str, Cells]
@@ -121,7 +121,7 @@ def _close_their_orders(rows: Flags, orders: list[Cells], sales: Flags) -> bool:
     return not (rows & (~last | alone)).any() and rows.sum() >= 0.9 * (last & ~alone).sum()
 
 
-def _repeated_headers(lines: Lines, item: Cells) -> Flags:
+def _repeated_headers(lines: MappedLines, item: Cells) -> Flags:
     """Baskets of nothing but the columns' names. If other baskets have those too, they are items after all."""
     table, none = lines.audit.table, np.zeros(len(item.codes), bool)
     if lines.mapping.shape != "baskets" or not table.layout.header:
@@ -133,7 +133,7 @@ def _repeated_headers(lines: Lines, item: Cells) -> Flags:
     return none if np.isin(records[~named], records[named]).any() else named
 
 
-def set_aside_other_rows(lines: Lines) -> Flags:
+def set_aside_other_rows(lines: MappedLines) -> Flags:
     """Blank rows, repeated headers, totals and lines with no item. Returns the rows whose money is not the file's."""
     mapping, audit = lines.mapping, lines.audit
     item = lines.column(mapping.item)

@@ -6,13 +6,13 @@ import numpy as np
 
 from miner.data.ledger import Measure
 from miner.messages import Message
-from miner.readers.baskets.lines import NO_ITEM, NO_ORDER, Lines
+from miner.readers.baskets.lines import NO_ITEM, NO_ORDER, MappedLines
 from miner.readers.errors import Question
 
 FEW_PERCENT = 0.03
 
 
-def ask_about_losses(lines: Lines, measures: dict[str, Measure]) -> None:
+def ask_about_losses(lines: MappedLines, measures: dict[str, Measure]) -> None:
     mapping, (measure, (values, _)) = lines.mapping, next(iter(measures.items()))
     if (unread := lines.doubts.rivals.get("value")) and "value" in lines.doubts.guessed:
         role = (

@@ -14,14 +14,14 @@ from miner.readers.baskets.cancellations import find_cancelled, marked_as_return
 from miner.readers.baskets.currencies import leave_out_other_currencies
 from miner.readers.baskets.discounts import take_off_discounts
 from miner.readers.baskets.line_values import COMPARED_LINES, ask_about_total, judge_price, judge_total, judge_value
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.assignment import MONEY_IS
 from miner.readers.mapping.vocabulary import plain, rank
 from miner.readers.tables.database import Flags
 from miner.readers.values.numbers import Numbers
 
 
-def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Measure]:
+def read_measures(lines: MappedLines, items: Int32s, not_money: Flags) -> dict[str, Measure]:
     """The default measure comes first, and `units` last. A discount on a whole order is not yet taken off."""
     find_cancelled(lines)
     not_money = not_money | leave_out_other_currencies(lines)
@@ -59,7 +59,7 @@ def read_measures(lines: Lines, items: Int32s, not_money: Flags) -> dict[str, Me
     return measures | {"units": units}
 
 
-def _refuse_gaps(lines: Lines, numbers: dict[str, Numbers]) -> None:
+def _refuse_gaps(lines: MappedLines, numbers: dict[str, Numbers]) -> None:
     """A cancelled line need not have amounts, nor need a line of a vendor that leaves prices out until it is paid."""
     for role in ("quantity", "price", "value"):
         if role not in numbers:
@@ -72,7 +72,7 @@ def _refuse_gaps(lines: Lines, numbers: dict[str, Numbers]) -> None:
         lines.refuse(numbers[role].unreadable | gaps, name, A_NUMBER)
 
 
-def _mixed(lines: Lines, amounts: Measure, units: Measure) -> Measure:
+def _mixed(lines: MappedLines, amounts: Measure, units: Measure) -> Measure:
     """The lines' money, where some files give it for one unit and others for the line."""
     kinds = lines.column(MONEY_IS)
     is_price = kinds.matches("price") | (kinds.blank & bool(lines.mapping.price))
@@ -81,7 +81,7 @@ def _mixed(lines: Lines, amounts: Measure, units: Measure) -> Measure:
     return lines.arithmetic.times(Measure(signed, amounts.scale), Measure(counts, units.scale))
 
 
-def _signed(lines: Lines, money: Measure, units: Measure) -> Measure:
+def _signed(lines: MappedLines, money: Measure, units: Measure) -> Measure:
     returned = money.values[units.values < 0]
     if _measure_name(lines) == "revenue" and returned.any() and returned.min() >= 0:
         text = "{column} has no minus on returns, so it is given one."
@@ -90,14 +90,14 @@ def _signed(lines: Lines, money: Measure, units: Measure) -> Measure:
     return money
 
 
-def _measure_name(lines: Lines) -> str:
+def _measure_name(lines: MappedLines) -> str:
     name = lines.mapping.value or lines.mapping.price or ""
     if rank("profit", name) is not None or rank("unit_profit", name) is not None:
         return "profit"
     return "utility" if plain(name) == "utility" else "revenue"
 
 
-def _profit(lines: Lines, money: Measure, units: Measure, numbers: dict[str, Numbers]) -> Measure | None:
+def _profit(lines: MappedLines, money: Measure, units: Measure, numbers: dict[str, Numbers]) -> Measure | None:
     role = "profit" if "profit" in numbers else "cost"
     if role not in numbers:
         return None
@@ -123,7 +123,7 @@ def _profit(lines: Lines, money: Measure, units: Measure, numbers: dict[str, Num
     return lines.arithmetic.minus(money, lines.arithmetic.times(amounts, units) if per == "unit" else amounts)
 
 
-def _cost_basis(lines: Lines, name: str, cost: Measure, money: Measure, units: Measure) -> str:
+def _cost_basis(lines: MappedLines, name: str, cost: Measure, money: Measure, units: Measure) -> str:
     """A cost's share of the line's value does not depend on the quantity, which tells a unit's cost from a line's."""
     if name in lines.lookups.by_column or re.search("unit|each|price|preis", plain(name)):
         return "unit"

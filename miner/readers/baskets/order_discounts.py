@@ -8,13 +8,13 @@ from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import A_NUMBER, cent_digits, read_check
 from miner.readers.baskets.arrays import combined, dense, filled_from_group, least, starts_of_runs
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import Orders
 from miner.readers.mapping.profile import columns_among
 from miner.readers.mapping.vocabulary import MISSING, RATE
 
 
-def spread_order_discounts(lines: Lines, orders: Orders, measures: dict[str, Measure]) -> None:
+def spread_order_discounts(lines: MappedLines, orders: Orders, measures: dict[str, Measure]) -> None:
     """Change the money in `measures`, and the profit if that was worked out from a cost."""
     name, first = lines.mapping.order_discount, next(iter(measures))
     if not name or first == "units":
@@ -60,7 +60,7 @@ def spread_order_discounts(lines: Lines, orders: Orders, measures: dict[str, Mea
         )
 
 
-def _off_the_goods(lines: Lines, groups: Int32s, goods: Int64s, stated: Int64s, scale: int) -> Int64s:
+def _off_the_goods(lines: MappedLines, groups: Int32s, goods: Int64s, stated: Int64s, scale: int) -> Int64s:
     """A vendor's discount may take in the lines' own and one on shipping. Its subtotal shows what is left to spread."""
     profile = lines.profile
     if not profile or not columns_among(profile.order_discount, [lines.mapping.order_discount or ""]):

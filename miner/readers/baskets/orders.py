@@ -10,7 +10,7 @@ from miner.data.spans import DAY
 from miner.errors import InputError
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import NEVER, combined, dense, filled_from_group, first_lines, least, spread
-from miner.readers.baskets.lines import NO_ORDER, Lines
+from miner.readers.baskets.lines import NO_ORDER, MappedLines
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import named, rank
 from miner.readers.tables.database import Cells, Flags, Spilled
@@ -33,7 +33,7 @@ class Orders(NamedTuple):
     line_times: Spilled | None
 
 
-def find_orders(lines: Lines, items: Int32s, is_sale: Flags) -> Orders:
+def find_orders(lines: MappedLines, items: Int32s, is_sale: Flags) -> Orders:
     times = _times(lines)
     parts = [lines.column(name) for name in lines.mapping.order or ()]
     if parts:
@@ -64,7 +64,7 @@ def find_orders(lines: Lines, items: Int32s, is_sale: Flags) -> Orders:
     return Orders(places[owners], len(stream), labels, basket_times, line_times)
 
 
-def _times(lines: Lines) -> Times | None:
+def _times(lines: MappedLines) -> Times | None:
     if not (name := lines.mapping.time):
         return None
     audit = lines.audit
@@ -83,7 +83,7 @@ def _times(lines: Lines) -> Times | None:
     return times
 
 
-def _numbered(lines: Lines, parts: list[Cells], times: Times | None) -> list[Cells]:
+def _numbered(lines: MappedLines, parts: list[Cells], times: Times | None) -> list[Cells]:
     """Reports and merged cells give the order number only on its first line; otherwise a line needs its own."""
     kept = lines.audit.kept
     blank = np.logical_and.reduce([cells.blank for cells in parts]) & kept
@@ -111,7 +111,7 @@ def _numbered(lines: Lines, parts: list[Cells], times: Times | None) -> list[Cel
     return parts
 
 
-def _on_every_line(lines: Lines, times: Times, owners: Int32s) -> Times:
+def _on_every_line(lines: MappedLines, times: Times, owners: Int32s) -> Times:
     """A line with no time has that of its order."""
     if (missing := ~times.known & lines.audit.kept).any():
         source = first_lines(owners, times.known, int(owners.max()) + 1)[owners]
@@ -124,7 +124,7 @@ def _on_every_line(lines: Lines, times: Times, owners: Int32s) -> Times:
 
 
 def _tell_apart(
-    lines: Lines, owners: Int32s, parts: list[Cells], times: Times | None, items: Int32s, is_sale: Flags
+    lines: MappedLines, owners: Int32s, parts: list[Cells], times: Times | None, items: Int32s, is_sale: Flags
 ) -> tuple[Int32s, list[Cells], str | None]:
     """Split order numbers that start again in each store, on each day or in each file."""
     mapping, choice = lines.mapping, lines.given.reused_orders
@@ -215,7 +215,7 @@ def _restart_in_each_file(owners: Int32s, files: Int64s, items: Int32s, choice: 
 
 
 def _labels(
-    lines: Lines, parts: list[Cells], firsts: Int64s, suffix: str | None, times: Times | None
+    lines: MappedLines, parts: list[Cells], firsts: Int64s, suffix: str | None, times: Times | None
 ) -> NDArray[np.bytes_]:
     names = lines.mapping.order or ()
     # A customer's id may be an email address, so baskets made by customer get a number in its place.
@@ -235,7 +235,7 @@ def _labels(
     return labels
 
 
-def _encoded(lines: Lines, cells: Cells, firsts: Int64s) -> NDArray[np.bytes_]:
+def _encoded(lines: MappedLines, cells: Cells, firsts: Int64s) -> NDArray[np.bytes_]:
     codes = cells.codes[firsts]
     [lengths] = cells.compute("strlen(text)")
     if (width := int(lengths[codes].max(initial=1))) > _LONGEST_LABEL:

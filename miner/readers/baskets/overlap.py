@@ -12,7 +12,7 @@ from miner.messages import Message
 from miner.readers.baskets.arrays import Integers, combined, dense, least, spread, starts_of_runs
 from miner.readers.baskets.audit import BLANK, Audit
 from miner.readers.baskets.cancellations import marked_as_returns
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import find_orders
 from miner.readers.reading import REPEATED
 from miner.readers.tables.database import Flags, restored
@@ -37,7 +37,7 @@ class _Compared(NamedTuple):
         return _Compared(*(array[chosen] for array in self))  # type: ignore[arg-type]
 
 
-def leave_out_overlap(lines: Lines, items: Int32s, digests: list[str]) -> None:
+def leave_out_overlap(lines: MappedLines, items: Int32s, digests: list[str]) -> None:
     """`digests` identify the files' contents. This comes before the amounts, so that no step sees an order twice."""
     audit, mapping = lines.audit, lines.mapping
     if len(audit.table.files) < 2:
@@ -67,13 +67,13 @@ def leave_out_overlap(lines: Lines, items: Int32s, digests: list[str]) -> None:
         (_keep_latest_versions if mapping.order else _leave_out_equal_baskets)(lines, every.take(trial.audit.kept))
 
 
-def look_returned(lines: Lines) -> Flags:
+def look_returned(lines: MappedLines) -> Flags:
     """The returns, as far as they can be told before the numbers are read."""
     marked, name = marked_as_returns(lines), lines.mapping.quantity
     return marked | lines.column(name).matches(".*[-−(].*") if name else marked
 
 
-def _may_overlap(lines: Lines, files: Int64s) -> bool:
+def _may_overlap(lines: MappedLines, files: Int64s) -> bool:
     if not lines.mapping.order:
         return bool(lines.mapping.time)
     parts = [lines.column(name) for name in lines.mapping.order]
@@ -99,7 +99,7 @@ def _most(groups: Integers, values: Integers, size: int) -> Int64s:
     return -least(groups, -values.astype(np.int64), size)
 
 
-def _keep_latest_versions(lines: Lines, every: _Compared) -> None:
+def _keep_latest_versions(lines: MappedLines, every: _Compared) -> None:
     """A version is what one file says of an order's sales, or its returns, on one day.
 
     So a refund, or more items on a later day, under the same number is no new version of the sale.
@@ -145,7 +145,7 @@ def _redated(every: _Compared, some: _Compared, parts: Int32s) -> Flags:
     return (last > _most(parts, some.files, size)[parts]) & (opens[last] < some.times) & (some.times < closes[last])
 
 
-def _leave_out_equal_baskets(lines: Lines, every: _Compared) -> None:
+def _leave_out_equal_baskets(lines: MappedLines, every: _Compared) -> None:
     """Baskets with no numbers are repeats where two files have (nearly) the same ones for one and the same time."""
     _, heads, baskets = np.unique(every.owners, return_index=True, return_inverse=True)
     moments, files = dense(every.times[heads]), every.files[heads]

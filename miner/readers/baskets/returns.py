@@ -6,7 +6,7 @@ from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.arrays import combined, dense, filled_from_group, pieces, starts_of_runs
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.baskets.orders import Orders
 from miner.readers.errors import Question
@@ -19,7 +19,7 @@ _SOLD_AND_RETURNED = ("cancelled", "sales that were later returned")
 _MATCHED = ("cancelled", "returns matched to an earlier sale")
 
 
-def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
+def settle_returns(lines: MappedLines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
     mode = lines.mapping.returns or ("match" if lines.mapping.customer else "net")
     lines.decide(returns=mode)
     returns = (measures["units"].values < 0) & lines.audit.kept
@@ -40,7 +40,7 @@ def settle_returns(lines: Lines, orders: Orders, items: Int32s, measures: dict[s
         )
 
 
-def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
+def _match(lines: MappedLines, orders: Orders, items: Int32s, measures: dict[str, Measure]) -> None:
     audit, units = lines.audit, measures["units"].values
     kept = audit.kept
     buyers, returns = _buyers(lines, orders), kept & (units < 0)
@@ -81,7 +81,7 @@ def _match(lines: Lines, orders: Orders, items: Int32s, measures: dict[str, Meas
     )
 
 
-def _ask_about_unmatched(lines: Lines, unmatched: Int64s, money: Measure) -> None:
+def _ask_about_unmatched(lines: MappedLines, unmatched: Int64s, money: Measure) -> None:
     """A file's first weeks always have returns of sales from before it, and so both lines and money must be many."""
     kept = lines.audit.kept
     if lines.given.returns or "customer" not in lines.doubts.guessed:
@@ -119,7 +119,7 @@ def _returned_goods(lines: Flags, returns: Flags, buyers: Int32s, items: Int32s)
     return np.concatenate(found)
 
 
-def _buyers(lines: Lines, orders: Orders) -> Int32s:
+def _buyers(lines: MappedLines, orders: Orders) -> Int32s:
     """Where the customer is not known, a return can cancel only a line of its own order."""
     if not lines.mapping.customer:
         return orders.owners

@@ -15,7 +15,7 @@ from miner.readers.formats.frames import from_frame
 from miner.readers.formats.parquet import from_parquet
 from miner.readers.formats.text import PREVIEW_BYTES, Part, not_a_table, write_text
 from miner.readers.options import Limits, ReadOptions, check_size
-from miner.readers.sources import Source, listed
+from miner.readers.sources import InputFile, listed
 from miner.readers.tables.database import Database
 
 _MAX_NESTING = 3
@@ -67,8 +67,8 @@ class Unpacker:
     def _source(self, source: Any) -> Iterator[Part]:
         if isinstance(source, str | os.PathLike):
             path = Path(source).expanduser()
-            yield from self._source(Source(path, path.name or str(path)))
-        elif isinstance(source, Source):
+            yield from self._source(InputFile(path, path.name or str(path)))
+        elif isinstance(source, InputFile):
             if self._is_needed(source.name):
                 yield from self._path(Path(source.path), source.name)
         elif hasattr(source, "read") and not hasattr(source, "columns"):

@@ -10,7 +10,7 @@ import orjson
 
 from miner.errors import InputError
 from miner.readers.errors import refusal
-from miner.readers.formats.json_structure import Structure
+from miner.readers.formats.json_structure import JsonStructure
 from miner.readers.formats.json_wrappers import documents, unwrap
 from miner.readers.formats.records import write_records
 from miner.readers.formats.text import Part
@@ -33,7 +33,7 @@ def from_json(database: Database, part: Part, limits: Limits, preview: bool) -> 
     )
     records += f" LIMIT {PREVIEW_LINES}" * preview
     try:
-        structure = Structure(part.name, limits).of(_fetched(database, records))
+        structure = JsonStructure(part.name, limits).of(_fetched(database, records))
         values = f"json_transform(json, {literal(orjson.dumps(structure).decode())})"
         columns = f"unnest({values})" if isinstance(structure, dict) else f"{values} AS items"
         table = write_records(database, f"SELECT {columns} FROM ({records})", part.name, limits, preview)

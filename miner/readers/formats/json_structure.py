@@ -19,7 +19,7 @@ def too_deep(name: str) -> InputError:
     return refusal("json_depth", text, file=name, limit=_MAX_DEPTH)
 
 
-class Structure:
+class JsonStructure:
     """Every field that any record has, in the form that `json_transform` takes. It stops at a limit."""
 
     def __init__(self, name: str, limits: Limits) -> None:

@@ -9,7 +9,7 @@ from miner.messages import Message, Option
 from miner.readers.errors import OptionError
 from miner.readers.mapping.vocabulary import named, plain, roles_named
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
-from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.sample import SampleColumn, TableSample
 
 # Made by the reader: "price" or "value" on lines whose money is not what the first file's is.
 MONEY_IS = "(money is)"
@@ -45,7 +45,7 @@ class Assignment:
 
     def __init__(
         self,
-        sample: Sample,
+        sample: TableSample,
         given: ReadOptions,
         settled: Mapping[str, str],
         per_basket: Collection[str],
@@ -76,7 +76,7 @@ class Assignment:
                 text = "{column} belongs to the whole basket, so it cannot be given to each item"
                 raise OptionError(role, Message("basket_amount", text, column=self.roles[role]))
 
-    def __getitem__(self, role: str) -> Column | None:
+    def __getitem__(self, role: str) -> SampleColumn | None:
         """The column that has the role; of several, the first."""
         name = self.roles.get(role)
         return self.sample[name[0] if role in LIST_ROLES else name] if name else None
@@ -84,26 +84,26 @@ class Assignment:
     def is_open(self, role: str) -> bool:
         return role not in self.roles
 
-    def settle(self, role: str, candidates: Iterable[Column]) -> None:
+    def settle(self, role: str, candidates: Iterable[SampleColumn]) -> None:
         if self.is_open(role) and (best := next(iter(candidates), None)):
             self.roles[role] = (best.name,) if role in LIST_ROLES else best.name
 
     def note(self, code: str, text: str, about: Option | None = None, **values: Any) -> None:
         self.notes.append(Message(code, text, about, **values))
 
-    def free(self, empty_too: bool = False) -> list[Column]:
+    def free(self, empty_too: bool = False) -> list[SampleColumn]:
         """The columns that have no role. One that is empty in the sample may have values further down."""
         taken = {*self.reserved, *self.roles.get("order", ()), *map(self.roles.get, ROLES)}
         return [column for name, column in self.sample.items() if name not in taken and (column.filled or empty_too)]
 
-    def own(self, columns: Iterable[Column]) -> list[Column]:
+    def own(self, columns: Iterable[SampleColumn]) -> list[SampleColumn]:
         """Those that are not from a lookup table."""
         return [column for column in columns if column.name not in self.joined]
 
-    def named(self, sign: str, empty_too: bool = False) -> list[Column]:
+    def named(self, sign: str, empty_too: bool = False) -> list[SampleColumn]:
         return [self.sample[name] for name in named(sign, [column.name for column in self.free(empty_too)])]
 
-    def unknown(self) -> list[Column]:
+    def unknown(self) -> list[SampleColumn]:
         """The free columns whose names say nothing, so that only their values can."""
         unnamed = (column for column in self.free() if not roles_named([column.name]))
         return [column for column in unnamed if not _NEVER_A_ROLE.search(plain(column.name))]
@@ -116,15 +116,15 @@ class Assignment:
         least = len(chosen.filled) if (chosen := self[role]) else 0
         return list(dict.fromkeys(column.name for column in columns if len(column.filled) >= least))[:_MOST_RIVALS]
 
-    def is_of(self, role: str, column: Column) -> bool:
+    def is_of(self, role: str, column: SampleColumn) -> bool:
         """It comes from a table that is looked up by the column with this role."""
         key = self[role]
         return key is not None and self.joined.get(column.name) == key.name
 
-    def describes_order(self, column: Column) -> bool:
+    def describes_order(self, column: SampleColumn) -> bool:
         """Where it stands shows that it is the order's, whatever its values."""
         return column.name in self.per_basket or self.is_of("order", column)
 
-    def is_per_order(self, column: Column) -> bool:
+    def is_per_order(self, column: SampleColumn) -> bool:
         order = self["order"]
         return self.describes_order(column) or (order is not None and column.is_constant_within(order))

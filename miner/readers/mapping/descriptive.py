@@ -5,7 +5,7 @@ import re
 from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.status_words import SOLD, UNSOLD
 from miner.readers.mapping.vocabulary import plain, rank, roles_named
-from miner.readers.tables.sample import Column
+from miner.readers.tables.sample import SampleColumn
 
 _MOST_KEPT = 10
 _KEPT_OF_EACH = {"category": 4, "store": 1, "status": 1, "brand": 1, "place": 2, "group": 2}
@@ -14,7 +14,7 @@ _OF_SOMETHING_ELSE = re.compile("return|refund|review|mail|sms|check|verif|custo
 _SOLD, _UNSOLD = f"(?i)^({SOLD})$", f"(?i)^({'|'.join(UNSOLD.values())})$"
 
 
-def display_names(assigned: Assignment) -> list[Column]:
+def display_names(assigned: Assignment) -> list[SampleColumn]:
     item = assigned["item"]
     if not item or rank("category", item.name) is not None:
         return []
@@ -40,7 +40,7 @@ def statuses(assigned: Assignment) -> tuple[str, ...]:
     return tuple(each.name for each in columns if each.name not in assigned.joined or assigned.is_of("order", each))
 
 
-def _holds_statuses(column: Column) -> bool:
+def _holds_statuses(column: SampleColumn) -> bool:
     """Under any name, such as Outcome or Type. A bare "state" is more often a place."""
     name = plain(column.name)
     if _OF_SOMETHING_ELSE.search(name) or not column.holds("text"):

@@ -14,7 +14,7 @@ from miner.readers.mapping.profile import columns_among
 from miner.readers.mapping.recognition import recognise
 from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
-from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.sample import SampleColumn, TableSample
 
 _OTHER_DATE = re.compile("ship|deliver|birth|due|expir|updated|modified|cancel|refund|liefer|join|since")
 _VAGUE = re.compile(r"id|name|no|nr|num|number|ref(erence)?|column\d+")
@@ -23,7 +23,7 @@ _SHEET_DAY = r"4\d{4}"
 _SHEET_CLOCK = r"0[.,]\d+|(1899|1900)-.*"
 
 
-def guess_item(assigned: Assignment) -> Column | None:
+def guess_item(assigned: Assignment) -> SampleColumn | None:
     _times(assigned)
     assigned.settle("customer", assigned.named("customer"))
     # The order's number is on every line, and repeats. An id that differs on every line numbers the lines.
@@ -65,7 +65,7 @@ def guess_mapping(assigned: Assignment, shape: str, header: Iterable[str]) -> Re
     return replace(assigned.given, **none | assigned.roles | assigned.options, shape=shape)
 
 
-def check_complete(mapping: ReadOptions, sample: Sample, file: str) -> None:
+def check_complete(mapping: ReadOptions, sample: TableSample, file: str) -> None:
     choices = {name: name for name in sample}
     if not mapping.item:
         raise Question("item", f"Which column of {file} holds the item?", choices)
@@ -97,7 +97,7 @@ def _times(assigned: Assignment) -> None:
         assigned.note("no_dates", text, column=unread[0].name)
 
 
-def _items_by_values(assigned: Assignment) -> list[Column]:
+def _items_by_values(assigned: Assignment) -> list[SampleColumn]:
     """The item differs between an order's lines, and is the wordy column with the most to say."""
     bare = [column for column in assigned.free() if plain(column.name) == "name"]
     free = assigned.own(assigned.unknown() + bare + assigned.named("category"))
@@ -112,10 +112,10 @@ def _items_by_values(assigned: Assignment) -> list[Column]:
     return [column for column in numbers if column.repeats] or numbers
 
 
-def _orders_by_values(columns: list[Column]) -> list[Column]:
+def _orders_by_values(columns: list[SampleColumn]) -> list[SampleColumn]:
     """An order's lines lie together, and its number has digits."""
 
-    def fits(column: Column) -> bool:
+    def fits(column: SampleColumn) -> bool:
         together = column.repeats and column.runs <= 1.2 * column.distinct
         numbered = column.holds("whole", "text") and column.share(r"\d") > 0.8
         return together and numbered and (column.distinct > 1 or len(column.cells) < 10)

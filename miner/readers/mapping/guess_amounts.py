@@ -7,7 +7,7 @@ from statistics import median
 from miner.messages import Option
 from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.vocabulary import CURRENCY_CODES, NAMED_CURRENCY, plain, rank
-from miner.readers.tables.sample import Column
+from miner.readers.tables.sample import SampleColumn
 
 _FEW_ORDERS = 3
 _ENOUGH_LINES = 10
@@ -64,7 +64,7 @@ def guess_money(assigned: Assignment, shape: str) -> None:
 def _discounts(assigned: Assignment) -> None:
     """By name alone: a long file's first discount may come after the sample, so all the lines judge what it means."""
 
-    def candidates(sign: str) -> list[Column]:
+    def candidates(sign: str) -> list[SampleColumn]:
         columns = [each for each in assigned.named(sign, empty_too=True) if each.numeric or not each.kinds]
         return sorted(columns, key=lambda each: not each.some("[1-9]"))
 
@@ -92,7 +92,7 @@ def _choose_checks(assigned: Assignment) -> None:
         assigned.doubts.checks += list(dict.fromkeys(totals + names))[:_MOST_CHECKS]
 
 
-def _amounts(assigned: Assignment, sign: str) -> list[Column]:
+def _amounts(assigned: Assignment, sign: str) -> list[SampleColumn]:
     """A column called Quantity is the quantity even if it is garbled: better to stop than to count 1 a line."""
     own = (
         each
@@ -102,11 +102,11 @@ def _amounts(assigned: Assignment, sign: str) -> list[Column]:
     return [column for column in own if column.some(r"\d") and not (sign == "price" and column.share("%") > 0.5)]
 
 
-def _per_line(assigned: Assignment, sign: str) -> list[Column]:
+def _per_line(assigned: Assignment, sign: str) -> list[SampleColumn]:
     return [column for column in assigned.own(_amounts(assigned, sign)) if not _is_order_total(assigned, column)]
 
 
-def _is_order_total(assigned: Assignment, column: Column) -> bool:
+def _is_order_total(assigned: Assignment, column: SampleColumn) -> bool:
     """It is repeated on an order's lines or written on one of them, and that is not because items cost the same."""
     order, item, quantity = assigned["order"], assigned["item"], assigned["quantity"]
     # In a shape with a basket in each row, the order's columns are known.
@@ -122,7 +122,7 @@ def _is_order_total(assigned: Assignment, column: Column) -> bool:
     return any(len(cells) > 1 for cells in amounts.values()) or (several_lines >= _FEW_ORDERS and column.distinct > 1)
 
 
-def _is_priced_by_order(assigned: Assignment, column: Column) -> bool:
+def _is_priced_by_order(assigned: Assignment, column: SampleColumn) -> bool:
     """A "price" that goes with the order and not with the item is the order's total."""
     order, item = assigned["order"], assigned["item"]
     if not (order and item) or len(order.filled) - order.distinct < _ENOUGH_LINES or column.name in assigned.joined:
@@ -160,7 +160,7 @@ def _price_or_value(assigned: Assignment) -> None:
 def _unnamed_amounts(assigned: Assignment) -> None:
     """With no header, small whole numbers are the quantity and decimals are the price."""
 
-    def is_count(column: Column) -> bool:
+    def is_count(column: SampleColumn) -> bool:
         digits = median(len(cell.lstrip("-").removesuffix(".0")) for cell in column.filled)
         return not column.kinds["number"] and digits <= 2 and (column.repeats or len(column.filled) < 5)
 
@@ -203,14 +203,14 @@ def _point_out_money(assigned: Assignment) -> None:
         assigned.note("no_money", text, Option("price"), columns=likely[:3], other=Option("value"))
 
 
-def _has_cents(column: Column) -> bool:
+def _has_cents(column: SampleColumn) -> bool:
     return column.numeric and column.some(r"[.,]\d\d\D*$")
 
 
-def _is_like_money(column: Column) -> bool:
+def _is_like_money(column: SampleColumn) -> bool:
     return column.share(r"\d[.,]\d\d$") > 0.5 and not _NOT_THE_GOODS.search(plain(column.name))
 
 
-def _is_money(column: Column) -> bool:
+def _is_money(column: SampleColumn) -> bool:
     name = plain(column.name)
     return column.numeric and bool(_MONEY.search(name) or column.some("[$€£]")) and not _NOT_THE_GOODS.search(name)

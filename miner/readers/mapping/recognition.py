@@ -7,7 +7,7 @@ from miner.readers.errors import OptionError
 from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.profile import Profile, columns_among
 from miner.readers.mapping.vendors import PROFILES
-from miner.readers.tables.sample import Column
+from miner.readers.tables.sample import SampleColumn
 
 
 def recognise(assigned: Assignment, header: Iterable[str]) -> Profile | None:
@@ -17,7 +17,7 @@ def recognise(assigned: Assignment, header: Iterable[str]) -> Profile | None:
     if not key or not (profile := PROFILES.get(key)):
         return None
 
-    def present(wanted: str) -> list[Column]:
+    def present(wanted: str) -> list[SampleColumn]:
         return [assigned.sample[name] for name in columns_among(wanted, assigned.sample)]
 
     if not present(f"{profile.name}|{profile.code}"):

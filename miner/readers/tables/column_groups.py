@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.options import ReadOptions
 from miner.readers.tables.database import Database, literal
-from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.sample import SampleColumn, TableSample
 from miner.readers.tables.shape_detection import orders_span_rows
 from miner.readers.tables.table import Table
 from miner.readers.tables.unfolding import Loaded, Unfolded
@@ -23,7 +23,7 @@ class ColumnGroups(Unfolded):
 
     shape = "baskets"
 
-    def __init__(self, table: Table, sample: Sample, groups: dict[str, dict[int, str]]) -> None:
+    def __init__(self, table: Table, sample: TableSample, groups: dict[str, dict[int, str]]) -> None:
         super().__init__(table, sample)
         numbers = sorted({number for columns in groups.values() for number in columns})
         self._groups = [[columns.get(number, "") for columns in groups.values()] for number in numbers]
@@ -55,7 +55,7 @@ class PackedItems(Unfolded):
 
     shape = "baskets"
 
-    def __init__(self, table: Table, sample: Sample, columns: list[str], keys: list[str]) -> None:
+    def __init__(self, table: Table, sample: TableSample, columns: list[str], keys: list[str]) -> None:
         super().__init__(table, sample)
         self._columns, table.optional = columns, set(columns)
         present = [sample[name] for name in columns if name in sample]
@@ -87,7 +87,7 @@ class PackedItems(Unfolded):
         return self._finish(database, raw, entries, {name: f"c{place}" for place, name in enumerate(beside)})
 
 
-def find_groups(table: Table, sample: Sample, options: ReadOptions) -> Unfolded | None:
+def find_groups(table: Table, sample: TableSample, options: ReadOptions) -> Unfolded | None:
     """A later file may have more groups than the first, since an export has as many as its longest order."""
     if not table.layout.header or orders_span_rows(table, sample):
         return None
@@ -111,7 +111,7 @@ def find_groups(table: Table, sample: Sample, options: ReadOptions) -> Unfolded 
     return PackedItems(table, sample, [name for name in names if without_number(name) in stems], known)
 
 
-def _field_mark(columns: Iterable[Column]) -> str:
+def _field_mark(columns: Iterable[SampleColumn]) -> str:
     return "|" if any(column.some(r"\|") for column in columns) else ";"
 
 
@@ -157,5 +157,5 @@ def _in_turn(names: Iterable[str]) -> dict[int, str]:
     return dict(enumerate(names))
 
 
-def _is_packed(sample: Sample, name: str) -> bool:
+def _is_packed(sample: TableSample, name: str) -> bool:
     return sample[name].share(f"^{_PACKED.pattern}$") > 0.9

@@ -11,7 +11,7 @@ from miner.errors import InputError
 from miner.readers.errors import shown
 from miner.readers.mapping.vocabulary import plain, roles_named
 from miner.readers.tables.database import Cells, Database
-from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.sample import SampleColumn, TableSample
 from miner.readers.tables.split_date import SplitDate, find_split_date
 from miner.readers.tables.table import Table, check_widths
 
@@ -74,7 +74,7 @@ class Lookup:
 class Lookups:
     """Joining a table adds its columns to the sample, so that they are guessed like any other."""
 
-    def __init__(self, database: Database, sample: Sample, item: Callable[[], str | None]) -> None:
+    def __init__(self, database: Database, sample: TableSample, item: Callable[[], str | None]) -> None:
         self.database = database
         self.sample = sample
         self._item = item
@@ -91,7 +91,7 @@ class Lookups:
     def _join(self, table: Table) -> bool:
         if len(table.names) < 2:
             return False
-        own = Sample.of(Table(table.files[:1], table.limits).sample())  # a later file may have the same keys
+        own = TableSample.of(Table(table.files[:1], table.limits).sample())  # a later file may have the same keys
         unique = [name for name, column in own.items() if column.filled and column.distinct >= 0.7 * len(column.filled)]
         keys = unique or table.names[:1]
         alike = [
@@ -128,13 +128,13 @@ class Lookups:
         for place, own in enumerate(lookup.table.names):
             if own == lookup.own_key:
                 continue
-            column = Column(own, [row[place] or "" for row in rows])
+            column = SampleColumn(own, [row[place] or "" for row in rows])
             name = own
             if not lookup.table.layout.header and by_item:
                 name = "price" if column.numeric else "item name"
             if name.casefold() in map(str.casefold, self.sample):
                 name = f"{name} ({lookup.table.name.partition(' in ')[0]})"
-            self.sample[name] = Column(name, column.cells)
+            self.sample[name] = SampleColumn(name, column.cells)
             lookup.columns[name] = own
             self.by_column[name] = lookup
 

@@ -13,7 +13,7 @@ _JUDGED = 200
 _STAMP = r"^([2-7]\d{4}|(19|20)\d{6}(\d{6})?|1\d{9}(\d{3})?)([.,]\d+)?$"
 
 
-class Column:
+class SampleColumn:
     def __init__(self, name: str, cells: list[str]) -> None:
         self.name = name
         self.cells = cells
@@ -66,7 +66,7 @@ class Column:
     def every(self, pattern: str) -> bool:
         return bool(self.filled) and all(map(re.compile(pattern).fullmatch, self.filled))
 
-    def decides(self, other: "Column") -> bool:
+    def decides(self, other: "SampleColumn") -> bool:
         """Most of its values always have one and the same value of the other column beside them."""
         seen = defaultdict(set)
         for key, cell in zip(self.cells, other.cells, strict=True):
@@ -74,12 +74,12 @@ class Column:
                 seen[key.casefold()].add(cell.casefold())
         return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
 
-    def is_at_most(self, other: "Column") -> bool:
+    def is_at_most(self, other: "SampleColumn") -> bool:
         """Both are amounts, and on no line is this one missing or the larger."""
         pairs = ((cell, most) for cell, most in zip(self.cells, other.cells, strict=True) if most)
         return self.numeric and all(cell and _size(cell) <= _size(most) for cell, most in pairs)
 
-    def identifies(self, name: "Column") -> bool:
+    def identifies(self, name: "SampleColumn") -> bool:
         """As an item's code: every line has one, it tells the names apart, and it does not merely count lines."""
         pairs = zip(self.cells, name.cells, strict=True)
         complete = all(code or not other or "total" in other.lower() for code, other in pairs)
@@ -92,7 +92,7 @@ class Column:
         numbers = list(map(int, self.filled))
         return numbers.count(1) > 1 and all(after in (1, before + 1) for before, after in pairwise([0, *numbers]))
 
-    def is_position_in(self, order: "Column | None") -> bool:
+    def is_position_in(self, order: "SampleColumn | None") -> bool:
         """It counts each order's lines: 1, 2, 3 or 10, 20, 30."""
         if not order or self.distinct < 2 or len(self.filled) < 5 or not self.every("[0-9]{1,6}"):
             return False
@@ -101,7 +101,7 @@ class Column:
         step = int(self.filled[0])
         return all(int(cell) == place * step for cell, place in zip(self.filled, places, strict=True))
 
-    def is_constant_within(self, order: "Column") -> bool:
+    def is_constant_within(self, order: "SampleColumn") -> bool:
         """It has one value for each order, repeated on its lines or written only on the first."""
         seen = defaultdict(list)
         for key, cell in zip(order.cells, self.cells, strict=True):
@@ -116,10 +116,10 @@ def _size(cell: str) -> float:
     return float(f"0{re.sub('[.,]', '', whole)}.{fraction}")
 
 
-class Sample(dict[str, Column]):
+class TableSample(dict[str, SampleColumn]):
     @classmethod
-    def of(cls, columns: dict[str, list[str]]) -> "Sample":
-        return cls({name: Column(name, cells) for name, cells in columns.items()})
+    def of(cls, columns: dict[str, list[str]]) -> "TableSample":
+        return cls({name: SampleColumn(name, cells) for name, cells in columns.items()})
 
     def find(self, option: str, wanted: str) -> str:
         """The column that the user means, by its name in any spelling or by its position."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from miner.readers.mapping.vocabulary import MISSING, NO, YES, named, plain, rank, roles_named
 from miner.readers.options import ReadOptions
 from miner.readers.tables.dialect import NUMBERED_ITEM
-from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.sample import SampleColumn, TableSample
 from miner.readers.tables.split_date import find_split_date
 from miner.readers.tables.table import Table
 
@@ -16,7 +16,7 @@ DESCRIBING = ("order", "time", "clock", "customer", "store", "place", "status", 
 _OF_THE_BASKET = {"value", "price", "quantity", "discount", "order_discount", "order_total", "profit"}
 
 
-def guess_shape(table: Table, sample: Sample, options: ReadOptions) -> str:
+def guess_shape(table: Table, sample: TableSample, options: ReadOptions) -> str:
     if options.item and options.item != "item":
         return "lines"
     if _is_matrix(table, sample, options):
@@ -36,15 +36,15 @@ def guess_shape(table: Table, sample: Sample, options: ReadOptions) -> str:
     return "lines" if len(rest) == 2 and _is_order_number(rest[0]) and not _share_words(rest) else "baskets"
 
 
-def _share_words(columns: list[Column]) -> bool:
+def _share_words(columns: list[SampleColumn]) -> bool:
     return len(columns) > 1 and bool(set(columns[0].filled) & set(columns[1].filled))
 
 
-def _is_order_number(column: Column) -> bool:
+def _is_order_number(column: SampleColumn) -> bool:
     return all(re.search(r"\d", cell) for cell in column.filled) and column.distinct < len(column.filled)
 
 
-def leading_columns(sample: Sample) -> list[str]:
+def leading_columns(sample: TableSample) -> list[str]:
     """The first columns of headerless baskets, where they hold a date, a time or a serial number."""
     leading = []
     for (name, column), (_, following) in pairwise(sample.items()):
@@ -57,7 +57,7 @@ def leading_columns(sample: Sample) -> list[str]:
     return leading
 
 
-def beside_matrix(table: Table, sample: Sample, options: ReadOptions) -> list[str]:
+def beside_matrix(table: Table, sample: TableSample, options: ReadOptions) -> list[str]:
     chosen = [options.time, options.clock, options.customer, *(options.order or ()), *(options.keep or ())]
     beside = {sample.find("order", name) for name in chosen if name}
     beside |= set(date.parts if (date := find_split_date(sample)) else ())
@@ -79,13 +79,13 @@ def _is_of_basket(name: str) -> bool:
     return bool(roles_named([name]) & _OF_THE_BASKET) or plain(name) in ("sum", "items", "totalitems", "basketsize")
 
 
-def _holds_flags(column: Column) -> bool:
+def _holds_flags(column: SampleColumn) -> bool:
     flag = re.compile(f"{YES}|{NO}|1([.,]0)?", re.I).fullmatch
     counts = Counter(column.filled)
     return sum(count for cell, count in counts.items() if flag(cell)) >= 0.9 * len(column.filled)
 
 
-def _is_matrix(table: Table, sample: Sample, options: ReadOptions) -> bool:
+def _is_matrix(table: Table, sample: TableSample, options: ReadOptions) -> bool:
     roles = roles_named(name for name in table.names if not NUMBERED_ITEM.fullmatch(name))
     if len(roles & {"item", "quantity", "price"}) > 1 or {"item", "order"} <= roles:
         return False
@@ -104,22 +104,22 @@ def _is_matrix(table: Table, sample: Sample, options: ReadOptions) -> bool:
     return table.layout.header and not coded and not roles & {"quantity", "price"} and 2 * gappy >= len(items)
 
 
-def is_bracketed(column: Column) -> bool:
+def is_bracketed(column: SampleColumn) -> bool:
     return bool(column.filled) and all(cell[0] + cell[-1] in ("[]", "{}") for cell in column.filled)
 
 
-def list_separator(column: Column) -> str:
+def list_separator(column: SampleColumn) -> str:
     return max(",;|", key=lambda mark: sum(mark in cell for cell in column.filled))
 
 
-def orders_span_rows(table: Table, sample: Sample, but: str = "") -> bool:
+def orders_span_rows(table: Table, sample: TableSample, but: str = "") -> bool:
     """Judged from the first file alone, since overlapping files repeat orders too."""
     orders = [name for name in named("order", table.names) if name != but]
     numbers = [cell for name in orders[:1] for cell in sample[name].cells[: len(table.layout.rows)] if cell]
     return len(set(numbers)) < 0.9 * len(numbers)
 
 
-def list_column(table: Table, sample: Sample, options: ReadOptions) -> str | None:
+def list_column(table: Table, sample: TableSample, options: ReadOptions) -> str | None:
     """The column that lists each basket's items. One that only has commas in its names is not it."""
     names = table.names
     if options.item:

@@ -8,7 +8,7 @@ from miner.readers.options import ReadOptions
 from miner.readers.tables.column_groups import find_groups
 from miner.readers.tables.database import Database, literal
 from miner.readers.tables.dialect import NUMBERED_ITEM
-from miner.readers.tables.sample import Sample
+from miner.readers.tables.sample import TableSample
 from miner.readers.tables.shape_detection import (
     COUNTED,
     DESCRIBING,
@@ -30,7 +30,7 @@ class Ragged(Unfolded):
 
     shape = "baskets"
 
-    def __init__(self, table: Table, sample: Sample) -> None:
+    def __init__(self, table: Table, sample: TableSample) -> None:
         super().__init__(table, sample)
         numbered = [name for name in table.names if NUMBERED_ITEM.fullmatch(name)]
         if numbered:
@@ -87,7 +87,7 @@ class Listed(Unfolded):
 
     shape = "baskets"
 
-    def __init__(self, table: Table, sample: Sample, name: str) -> None:
+    def __init__(self, table: Table, sample: TableSample, name: str) -> None:
         super().__init__(table, sample)
         self._name = name
         column = sample[name]
@@ -146,7 +146,7 @@ class Matrix(Unfolded):
 
     shape = "matrix"
 
-    def __init__(self, table: Table, sample: Sample, options: ReadOptions) -> None:
+    def __init__(self, table: Table, sample: TableSample, options: ReadOptions) -> None:
         super().__init__(table, sample)
         beside = beside_matrix(table, sample, options)
         self._items = [
@@ -192,7 +192,7 @@ class Spmf(Unfolded):
     shape = "spmf"
 
     def __init__(self, table: Table) -> None:
-        super().__init__(table, Sample())
+        super().__init__(table, TableSample())
         rows = table.layout.rows[:200]
         self._valued = any(":" in cell for row in rows for cell in row)
         baskets: list[list[tuple[str, ...]]] = []
@@ -233,7 +233,7 @@ class Spmf(Unfolded):
 def find_shape(table: Table, options: ReadOptions) -> OrderLines:
     if table.layout.spmf:
         return Spmf(table)
-    sample = Sample.of(table.sample())
+    sample = TableSample.of(table.sample())
     if options.shape in (None, "baskets") and (grouped := find_groups(table, sample, options)):
         check_widths(table)
         return grouped

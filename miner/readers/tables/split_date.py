@@ -10,7 +10,7 @@ import orjson
 from miner.readers.baskets.arrays import combined
 from miner.readers.mapping.vocabulary import named, plain
 from miner.readers.tables.database import Cells
-from miner.readers.tables.sample import Column, Sample
+from miner.readers.tables.sample import SampleColumn, TableSample
 
 _OF = "(order|invoice|sales?|transaction|purchase|receipt|date)?"
 # For each part, its names and what its values look like.
@@ -30,8 +30,10 @@ class SplitDate(NamedTuple):
     def name(self) -> str:
         return " + ".join(self.parts)
 
-    def column(self, sample: Sample) -> Column:
-        return Column(self.name, list(map(_joined, zip(*(sample[part].cells for part in self.parts), strict=True))))
+    def column(self, sample: TableSample) -> SampleColumn:
+        return SampleColumn(
+            self.name, list(map(_joined, zip(*(sample[part].cells for part in self.parts), strict=True)))
+        )
 
     def cells(self, parts: list[Cells]) -> Cells:
         _, firsts, codes = np.unique(combined(*(part.codes for part in parts)), return_index=True, return_inverse=True)
@@ -44,7 +46,7 @@ class SplitDate(NamedTuple):
         return Cells(database, table, len(words), places[1:][codes].astype(np.int32))
 
 
-def find_split_date(sample: Sample) -> SplitDate | None:
+def find_split_date(sample: TableSample) -> SplitDate | None:
     if any(sample[name].holds("date") for name in named("time", sample)):
         return None
     parts = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from miner.data.baskets import Int64s
 from miner.readers.tables.database import Cells, Database
-from miner.readers.tables.sample import Sample
+from miner.readers.tables.sample import TableSample
 from miner.readers.tables.table import Table
 
 
@@ -23,7 +23,7 @@ class OrderLines:
 
     shape = "lines"
 
-    def __init__(self, table: Table, sample: Sample) -> None:
+    def __init__(self, table: Table, sample: TableSample) -> None:
         self.table = table
         self.sample = sample
         # The roles that the shape itself settles.
@@ -50,7 +50,7 @@ class Unfolded(OrderLines):
         columns = {name: [self.sample[name].cells[row] for row in rows] for name in beside}
         for place, name in enumerate(self.fields):
             columns[name] = [entry[place] for basket in baskets for entry in basket]
-        self.sample = Sample.of(columns)
+        self.sample = TableSample.of(columns)
 
     def _finish(self, database: Database, raw: str, entries: str, beside: dict[str, str]) -> Loaded:
         """`entries` is a query for `record` and then a column for each of the fields."""

@@ -8,7 +8,7 @@ import numpy as np
 from miner.data.catalog import Catalog, fold
 from miner.data.ledger import Column
 from miner.readers.baskets.arrays import counted, first_lines
-from miner.readers.baskets.lines import Lines
+from miner.readers.baskets.lines import MappedLines
 from miner.readers.tables.database import Flags
 
 NO_VALUE = "(none)"
@@ -23,7 +23,7 @@ class LabelCounts:
     columns: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
-def item_spellings(lines: Lines) -> Column:
+def item_spellings(lines: MappedLines) -> Column:
     """Each line's item as it is spelled there. A line that has a name but no code goes by its name."""
     item = lines.column(lines.mapping.item)
     codes, labels = item.codes, item.texts().tolist()
@@ -60,7 +60,7 @@ def commonest(tally: dict[str, int]) -> list[str]:
     return list(best.values())
 
 
-def count_names(lines: Lines, items: Column, kept: Flags) -> dict[str, int]:
+def count_names(lines: MappedLines, items: Column, kept: Flags) -> dict[str, int]:
     cells = lines.column(lines.mapping.name)
     named, texts, labels = kept & ~cells.blank, cells.texts().tolist(), list(map(fold, items.labels))
     # Nearly every line has the name of its item's first, and those are counted without a sort.

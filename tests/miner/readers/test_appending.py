@@ -8,11 +8,11 @@ import openpyxl
 import pytest
 
 from miner.data.ledger import Ledger
-from miner.readers import EarlierFilesNeeded, Question, ReadOptions, Source, pipeline, preview, read
+from miner.readers import EarlierFilesNeeded, InputFile, Question, ReadOptions, pipeline, preview, read
 from miner.readers.appending import index
 from miner.readers.appending.history import ReadingHistory
 from miner.readers.appending.update import Rereader
-from tests.miner.readers import monthly, vendor_exports
+from tests.miner.readers import invented_orders, monthly, vendor_exports
 from tests.miner.readers.plain import baskets, fates, noted
 
 
@@ -49,7 +49,7 @@ def append_each(deliveries, folder):
         onto, options = (Ledger.load(folder / str(number - 1)), reading.mapping) if reading else (None, None)
         reading = read(files, options, onto=onto, left_out=folder / "appended.csv")
         reading.ledger.save(folder / str(number))
-        sources += [Source(path.rename(folder / f"moved-{path.name}"), path.name, delivery=number) for path in files]
+        sources += [InputFile(path.rename(folder / f"moved-{path.name}"), path.name, delivery=number) for path in files]
     together = read(sources, left_out=folder / "together.csv")
     assert contents(reading.ledger) == contents(together.ledger)
     assert fates(reading) == fates(together)
@@ -96,7 +96,7 @@ def test_appending_with_lookup_tables_equals_reading_together(write, tmp_path, p
     "vendor", ["shopify", "square", "square_api", "webtoffee_columns", "amazon", "etsy", "toast", "lightspeed"]
 )
 def test_a_vendors_exports_are_appended_as_they_are_read_together(write, tmp_path, partly, vendor):
-    orders, export = vendor_exports.make_orders(1), getattr(vendor_exports, vendor)
+    orders, export = invented_orders.make_orders(1), getattr(vendor_exports, vendor)
     amended = replace(orders[38], lines=orders[38].lines + orders[0].lines[:1])
     sent = [orders[:40], [*orders[35:38], amended, *orders[39:48]], orders[48:]]
     append_each([[write(export(each), f"{n}.txt")] for n, each in enumerate(sent)], tmp_path)
@@ -176,7 +176,7 @@ def test_a_column_that_cannot_be_guessed_is_asked_for_and_mapped_for_that_file(w
     assert baskets(preview(later, chosen, onto=stored).reading) == [{"Tea": 35}]
     appended = read(later, chosen, onto=stored)
     assert (baskets(appended)[2], appended.mapping.quantity) == ({"Tea": 35}, "Qty")
-    assert baskets(read([write(JANUARY), Source(later, "later.csv", chosen)])) == baskets(appended)
+    assert baskets(read([write(JANUARY), InputFile(later, "later.csv", chosen)])) == baskets(appended)
     assert baskets(read(later, ReadOptions(quantity=""), onto=stored))[2] == {"Tea": 3.5}
 
 

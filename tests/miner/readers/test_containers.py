@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from miner.readers import OptionError, ReadOptions, Source, preview, read
+from miner.readers import InputFile, OptionError, ReadOptions, preview, read
 from miner.readers.tables.database import scratch_database
 from tests.miner.readers.plain import baskets, noted, orders, times
 
@@ -139,7 +139,7 @@ def test_a_long_json_array_on_one_line(load):
 
 def test_a_preview_reads_only_the_start(write):
     text = "order,item,note\n" + "".join(f'{number},Tea,"two\nlines"\n' for number in range(300_000))
-    seen = preview(Source(write(text), "upload.csv"))
+    seen = preview(InputFile(write(text), "upload.csv"))
     assert (seen.columns, seen.rows[0]) == (["order", "item", "note"], ["0", "Tea", "two lines"])
     assert 1000 < seen.reading.ledger.size < 100_000
 
@@ -147,7 +147,7 @@ def test_a_preview_reads_only_the_start(write):
 def test_a_preview_carries_the_question_and_the_guesses_so_far(write):
     seen = preview(write("order,item,date\n1,Tea,03/04/2025\n"))
     assert (seen.question.option, seen.mapping.time, seen.reading) == ("date_order", "date", None)
-    assert preview(Source(write(""), "upload.csv")).error == "upload.csv is empty."
+    assert preview(InputFile(write(""), "upload.csv")).error == "upload.csv is empty."
 
 
 def test_progress_runs_from_nothing_to_all(write):

@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 
 from miner.readers import PROFILES, OptionError, ReadOptions, read
+from tests.miner.readers import invented_orders
 from tests.miner.readers import vendor_exports as vendors
 from tests.miner.readers.plain import baskets, fates, noted, times, total
 
@@ -31,7 +32,7 @@ WRITERS = [
     ("toast", vendors.toast),
     ("lightspeed", vendors.lightspeed),
 ]
-ORDERS = vendors.make_orders(1)
+ORDERS = invented_orders.make_orders(1)
 SALES = [order for order in ORDERS if order.is_sale]
 
 
@@ -44,7 +45,7 @@ def test_an_export_is_recognised_and_gives_the_shops_revenue(load, profile, writ
     reading = load(writer(ORDERS))
     assert reading.mapping.profile == profile
     assert noted(reading, PROFILES[profile].title)
-    assert total(reading) == vendors.revenue(SALES)
+    assert total(reading) == invented_orders.revenue(SALES)
     assert total(reading, "units") == sum(line.quantity for order in SALES for line in order.lines)
     assert {reading.ledger.catalog.name(item) for item in range(12)} == {f"Product {each}" for each in "ABCDEFGHIJKL"}
     assert times(reading)[-1][:10] >= str(SALES[-1].time.date()) and times(reading)[-1].startswith("2025-01")
@@ -54,13 +55,13 @@ def test_an_export_is_recognised_and_gives_the_shops_revenue(load, profile, writ
 @pytest.mark.parametrize(("profile", "writer"), WRITERS)
 def test_overlapping_exports_count_each_order_once(write, profile, writer):
     files = [write(writer(ORDERS[:40]), "1.txt"), write(writer(ORDERS[25:]), "2.txt")]
-    assert total(read(files)) == vendors.revenue(SALES)
+    assert total(read(files)) == invented_orders.revenue(SALES)
 
 
 @pytest.mark.parametrize(("profile", "writer"), WRITERS)
 def test_next_months_export_is_appended(write, profile, writer):
     first = read(write(writer(ORDERS[:40]), "1.txt"))
-    assert total(read(write(writer(ORDERS[25:]), "2.txt"), onto=first.ledger)) == vendors.revenue(SALES)
+    assert total(read(write(writer(ORDERS[25:]), "2.txt"), onto=first.ledger)) == invented_orders.revenue(SALES)
 
 
 @pytest.mark.parametrize("writer", [vendors.shopify, vendors.amazon, vendors.lightspeed, vendors.webtoffee_packed])
@@ -68,7 +69,7 @@ def test_a_later_export_cancels_a_stored_order(write, writer):
     first = read(write(writer(SALES[:20]), "1.txt"))
     later = [replace(SALES[18], state="cancelled"), *SALES[19:]]
     appended = read(write(writer(later), "2.txt"), onto=first.ledger)
-    assert total(appended) == vendors.revenue(SALES[:18] + SALES[19:])
+    assert total(appended) == invented_orders.revenue(SALES[:18] + SALES[19:])
 
 
 def rows_of(content):
@@ -82,35 +83,40 @@ def test_an_export_that_was_sorted_and_saved_in_another_locale(load, writer):
         for row in rows_of(writer(ORDERS))
     ]
     random.Random(0).shuffle(rows)
-    assert total(load(vendors.as_csv(rows, ";"))) == vendors.revenue(SALES)
+    assert total(load(invented_orders.as_csv(rows, ";"))) == invented_orders.revenue(SALES)
 
 
 @pytest.mark.parametrize("cut", ["Subtotal", "Lineitem discount", "Lineitem sku", "Email"])
 def test_a_shopify_export_with_a_column_cut_out(load, cut):
     orders = [order for order in ORDERS if not order.free_shipping]
     rows = [{name: cell for name, cell in row.items() if name != cut} for row in rows_of(vendors.shopify(orders))]
-    assert total(load(vendors.as_csv(rows))) == vendors.revenue(order for order in orders if order.is_sale)
+    assert total(load(invented_orders.as_csv(rows))) == invented_orders.revenue(
+        order for order in orders if order.is_sale
+    )
 
 
 def test_each_shopify_order_comes_to_its_subtotal(load):
     found = baskets(load(vendors.shopify(ORDERS)), exact=True)
-    assert [sum(basket.values()) for basket in found] == [vendors.revenue([order]) for order in SALES]
+    assert [sum(basket.values()) for basket in found] == [invented_orders.revenue([order]) for order in SALES]
 
 
 def test_what_is_left_out_is_counted_by_reason_and_can_be_kept(load):
     found = fates(load(vendors.shopify(ORDERS)))
     for state in ("cancelled", "refunded"):
         orders = [order for order in ORDERS if order.state == state]
-        assert found[f"{state} orders"] == (sum(len(each.lines) for each in orders), float(vendors.revenue(orders)))
-    assert total(load(vendors.shopify(ORDERS), cancelled="keep")) == vendors.revenue(ORDERS)
-    assert total(load(vendors.amazon(ORDERS), cancelled="keep")) == vendors.revenue(SALES)
+        assert found[f"{state} orders"] == (
+            sum(len(each.lines) for each in orders),
+            float(invented_orders.revenue(orders)),
+        )
+    assert total(load(vendors.shopify(ORDERS), cancelled="keep")) == invented_orders.revenue(ORDERS)
+    assert total(load(vendors.amazon(ORDERS), cancelled="keep")) == invented_orders.revenue(SALES)
 
 
 def test_the_users_choices_stand_over_the_profile(load):
     gross = Decimal(sum(order.gross for order in SALES)) / 100
     assert total(load(vendors.shopify(ORDERS), discount="", order_discount="")) == gross
     assert total(load(vendors.toast(ORDERS), value="Gross Price", discount="")) == gross
-    assert total(load(vendors.toast(ORDERS), value="Gross Price")) == vendors.revenue(SALES)
+    assert total(load(vendors.toast(ORDERS), value="Gross Price")) == invented_orders.revenue(SALES)
     assert load(vendors.shopify(ORDERS), item="Lineitem name").ledger.catalog.labels[0].startswith("Product")
 
 
@@ -121,7 +127,7 @@ def test_the_users_choices_stand_over_the_profile(load):
 def test_the_guesses_alone_get_exports_like_these_right(load, writer):
     reading = load(writer(ORDERS), profile="none", date_order="mdy")
     assert not noted(reading, "Recognised")
-    assert total(reading) == vendors.revenue(SALES)
+    assert total(reading) == invented_orders.revenue(SALES)
 
 
 def test_a_profile_that_does_not_fit_is_refused(load):
@@ -130,7 +136,7 @@ def test_a_profile_that_does_not_fit_is_refused(load):
 
 
 def test_yen_have_no_cents(load):
-    assert total(load(vendors.square_api(ORDERS, "JPY"))) == 100 * vendors.revenue(SALES)
+    assert total(load(vendors.square_api(ORDERS, "JPY"))) == 100 * invented_orders.revenue(SALES)
 
 
 def test_a_pending_amazon_order_with_no_price_yet_counts(load):
@@ -145,7 +151,7 @@ def test_a_later_export_may_have_more_groups_of_columns(write):
     short = [order for order in ORDERS if len(order.lines) == 1]
     for writer in (vendors.webtoffee_columns, vendors.webtoffee_packed):
         files = [write(writer(short), "1.csv"), write(writer([each for each in ORDERS if each not in short]), "2.csv")]
-        assert total(read(files)) == total(read(files[::-1])) == vendors.revenue(SALES)
+        assert total(read(files)) == total(read(files[::-1])) == invented_orders.revenue(SALES)
 
 
 def test_a_table_of_costs_gives_profit_after_the_orders_discount(write):

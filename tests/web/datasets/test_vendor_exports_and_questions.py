@@ -1,8 +1,9 @@
 """Profiles, cancelled orders and the currency question through the HTTP API."""
 
+from tests.miner.readers import invented_orders
 from tests.miner.readers import vendor_exports as vendors
 
-ORDERS = vendors.make_orders(2, 20)
+ORDERS = invented_orders.make_orders(2, 20)
 TWO_CURRENCIES = b"order,item,price,currency\n1,Tea,6,EUR\n1,Mug,10,EUR\n2,Tea,480,JPY\n"
 
 
@@ -10,8 +11,8 @@ def test_a_recognised_export_says_so_and_its_cancelled_orders_can_be_kept(api):
     dataset = api.upload({"orders.csv": vendors.shopify(ORDERS)})
     assert dataset["mapping"]["profile"] == "shopify"
     assert "Shopify orders export" in dataset["notes"][0]
-    assert dataset["total"] == float(vendors.revenue(order for order in ORDERS if order.is_sale))
-    assert api.remap(dataset, cancelled="keep")["total"] == float(vendors.revenue(ORDERS)) > dataset["total"]
+    assert dataset["total"] == float(invented_orders.revenue(order for order in ORDERS if order.is_sale))
+    assert api.remap(dataset, cancelled="keep")["total"] == float(invented_orders.revenue(ORDERS)) > dataset["total"]
 
 
 def test_the_currency_is_asked_for_and_another_is_not_appended(api):
