@@ -18,6 +18,7 @@ from miner.readers.appending.segments import StoredLines
 from miner.readers.appending.splice import Mismatch
 from miner.readers.appending.tables import Remembering, as_file
 from miner.readers.appending.update import Rereader
+from miner.readers.baskets.arrays import pieces
 from miner.readers.baskets.audit import Audit
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.returns import NO_SALE
@@ -156,8 +157,11 @@ class Pipeline:
                 doubts = replace(schema.doubts, guessed=set(schema.doubts.guessed))
                 lines = MappedLines(cells, inputs.given, schema.mapping, series.lookups, audit, [], doubts)
             if to_keep or not is_alone:
-                records = np.arange(size) if records is None else records
-                parts.append(StoredLines.of(cells, len(inputs.files) + table.file_of(records), table.line_of(records)))
+                files, numbers = np.empty((2, size), np.int32)
+                for piece in pieces(size):
+                    some = np.arange(*piece.indices(size)) if records is None else records[piece]
+                    files[piece], numbers[piece] = len(inputs.files) + table.file_of(some), table.line_of(some)
+                parts.append(StoredLines.of(cells, files, numbers))
             is_compared = bool(parts) or len(table.files) > 1
             inputs.files += [
                 FileRecord(part.name, part.origin, part.digest().hex() if is_compared else "")

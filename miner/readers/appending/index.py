@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from miner.data.baskets import Int64s
+from miner.data.baskets import Int32s, Int64s
 from miner.data.catalog import fold
 from miner.data.spans import DAY
 from miner.readers.appending.history import ReadingHistory
 from miner.readers.appending.segments import Hashes, StoredLines, find, index_of, words_of
-from miner.readers.baskets.arrays import Integers, starts_of_runs
+from miner.readers.baskets.arrays import Integers, pieces, starts_of_runs
 from miner.readers.baskets.lines import MappedLines, mapped_columns
 from miner.readers.baskets.overlap import look_returned
 from miner.readers.mapping.vocabulary import MISSING, TOTAL_ROW
 from miner.readers.options import ReadOptions
-from miner.readers.tables.database import Flags, literal
+from miner.readers.tables.database import Flags, Spilled, literal, restored
 
 ORDER, PAIR = 0, 1
 # So many of the first and the last stored lines are read along, for the guesses that compare lines with each other.
@@ -27,7 +27,7 @@ class LineIndex(NamedTuple):
     """For each line: `hashes` of its order and of its customer and item (0 with no customer), and its day."""
 
     hashes: Hashes
-    days: Int64s
+    days: Int32s
     returned: Flags
 
     @property
@@ -47,31 +47,38 @@ def pseudonym(given: ReadOptions, mapping: ReadOptions, salt: str) -> str:
     return f"if(regexp_full_match(text, {literal(kept)}, 'i'), text, '@' || left(sha256('{salt}' || {key}), 16))"
 
 
-def index_lines(lines: MappedLines, rows: StoredLines, times: Int64s | None, by_day: bool) -> LineIndex:
+def index_lines(lines: MappedLines, rows: StoredLines, times: Spilled | None, by_day: bool) -> LineIndex:
     """Lines of one basket have one hash of their order. Others may share it, which only costs a little time."""
     mapping, size = lines.mapping, len(rows.files)
-    days = np.zeros(size, np.int64) if times is None else _from_above(times // DAY, lines.column(mapping.time).blank)
-    orders = np.zeros(size, np.uint32)
+    days = np.zeros(size, np.int32)
+    if times is not None:
+        np.floor_divide(restored(times), DAY, out=days, casting="unsafe")
+        _fill_from_above(days, lines.column(mapping.time).blank)
+    orders, pairs = hashes = np.zeros((2, size), np.uint32)
     for name in mapping.order or ():
-        orders = _with(orders, _hashes(rows.words[name].split(b"\n"))[rows.codes[name]])
+        _mix(orders, _hashes(rows.words[name].split(b"\n"))[restored(rows.codes[name])])
     if mapping.order:
-        orders = _from_above(orders, orders == 0)
+        _fill_from_above(orders, orders == 0)
     elif times is None:
-        orders = _with(rows.files.astype(np.uint32), rows.lines)
+        orders[:] = rows.files
+        _mix(orders, rows.lines)
     if by_day or not mapping.order:
-        orders = _with(orders, days)
-    pairs = np.zeros(size, np.uint32)
+        _mix(orders, days)
     if mapping.customer:
         key = f"if(regexp_full_match(text, {literal(MISSING)}, 'i'), '', join_key(text))"
         cells = lines.column(mapping.customer)
-        buyers = _hashes(words_of(cells, key).split(b"\n"))[cells.codes]
-        buyers = _from_above(buyers, (buyers == 0) & ~starts_of_runs(orders))
+        pairs[:] = _hashes(words_of(cells, key).split(b"\n"))[cells.codes]
+        _fill_from_above(pairs, (pairs == 0) & ~starts_of_runs(orders))
+        has_buyer = pairs != 0
         items = np.zeros(size, np.uint32)
         for name in filter(None, (mapping.name, mapping.item)):  # a line with no code goes by its name
             labels = _hashes([fold(label).encode() for label in rows.words[name].decode().split("\n")])
-            items = np.where(rows.codes[name] != 0, labels[rows.codes[name]], items)
-        pairs = np.where(buyers != 0, _with(buyers, items) | 1, pairs)
-    return LineIndex(np.array([orders, pairs]), days, look_returned(lines))
+            codes = restored(rows.codes[name])
+            np.copyto(items, labels[codes], where=codes != 0)
+        _mix(pairs, items)
+        pairs |= 1
+        pairs *= has_buyer
+    return LineIndex(hashes, days, look_returned(lines))
 
 
 def _hashes(words: list[bytes]) -> Hashes:
@@ -79,12 +86,15 @@ def _hashes(words: list[bytes]) -> Hashes:
     return np.fromiter(map(zlib.crc32, words), np.uint32, len(words))
 
 
-def _with(hashes: Hashes, more: Integers) -> Hashes:
-    return (hashes * np.uint32(0x85EBCA6B) + more.astype(np.uint32)) * np.uint32(0x9E3779B1)
+def _mix(hashes: Hashes, more: Integers) -> None:
+    for piece in pieces(len(hashes)):
+        hashes[piece] = (hashes[piece] * np.uint32(0x85EBCA6B) + more[piece].astype(np.uint32)) * np.uint32(0x9E3779B1)
 
 
-def _from_above(values: Integers, gaps: NDArray[np.bool_]) -> Integers:
-    return values[np.maximum.accumulate(np.where(gaps, 0, np.arange(len(gaps))))] if gaps.any() else values
+def _fill_from_above(values: Integers, gaps: NDArray[np.bool_]) -> None:
+    for piece in pieces(len(gaps)):
+        places = np.arange(*piece.indices(len(gaps)))
+        values[piece] = values[np.maximum.accumulate(np.where(gaps[piece], max(piece.start - 1, 0), places))]
 
 
 def affected(history: ReadingHistory, new: LineIndex) -> Int64s:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from miner.data.baskets import Int64s
 from miner.data.ledger import Stored
-from miner.readers.tables.database import Cells, Database
+from miner.readers.tables.database import Cells, Database, Spilled, restored
 
 Hashes = NDArray[np.uint32]
 
@@ -39,18 +39,19 @@ class StoredLines:
 
     files: NDArray[Any]
     lines: NDArray[Any]
-    codes: dict[str, NDArray[Any]]
+    codes: dict[str, Spilled]
     words: dict[str, bytes]
 
     @classmethod
-    def of(cls, cells: dict[str, Cells], files: Int64s, lines: Int64s) -> Self:
-        codes = {name: column.codes for name, column in cells.items()}
+    def of(cls, cells: dict[str, Cells], files: NDArray[Any], lines: NDArray[Any]) -> Self:
+        codes = {name: column.spilled for name, column in cells.items()}
         return cls(_narrow(files), _narrow(lines), codes, {name: words_of(column) for name, column in cells.items()})
 
     @classmethod
     def join(cls, parts: Sequence["StoredLines"]) -> Self:
         """One after another, with only the words that they use. A column that a part lacks is blank there."""
-        codes, words = {}, {}
+        codes: dict[str, Spilled] = {}
+        words = {}
         for name in dict.fromkeys(name for part in parts for name in part.codes):
             numbers = {b"": 0}
             codes[name] = _narrow(np.concatenate([part._recoded(name, numbers) for part in parts]))
@@ -61,7 +62,7 @@ class StoredLines:
     def _recoded(self, name: str, numbers: dict[bytes, int]) -> NDArray[np.int32]:
         if name not in self.codes or not len(self.files):
             return np.zeros(len(self.files), np.int32)
-        text, codes = self.words[name], self.codes[name]
+        text, codes = self.words[name], restored(self.codes[name])
         ends = np.flatnonzero(np.frombuffer(text + _CELL, np.uint8) == ord(_CELL))
         used = np.flatnonzero(np.bincount(codes))
         spans = zip(np.append(0, ends + 1)[used].tolist(), ends[used].tolist(), strict=True)
@@ -75,7 +76,7 @@ class StoredLines:
         return replace(self, codes=self.codes | blank, words=self.words | dict.fromkeys(blank, b""))
 
     def cells(self, database: Database) -> dict[str, Cells]:
-        def column(words: bytes, codes: NDArray[Any]) -> Cells:
+        def column(words: bytes, codes: Spilled) -> Cells:
             table = database.create("SELECT unnest(string_split(?, chr(10))) AS text", words.decode())
             return Cells(database, table, words.count(_CELL) + 1, codes)
 
@@ -98,9 +99,10 @@ class Segment:
     @classmethod
     def of(cls, rows: StoredLines, index: Hashes) -> Self:
         arrays = [rows.files, rows.lines, *rows.codes.values()]
-        table = np.empty(len(rows.files), [(f"f{place}", array.dtype) for place, array in enumerate(arrays)])
+        fields = [(f"f{place}", opened(array).dtype) for place, array in enumerate(arrays)]
+        table = np.empty(len(rows.files), fields)
         for place, array in enumerate(arrays):
-            table[f"f{place}"] = array
+            table[f"f{place}"] = restored(array)
         words = np.frombuffer(_COLUMN.join(rows.words.values()), np.uint8)
         return cls(uuid4().hex, list(rows.codes), len(table), {"cells": table, "words": words, "index": index})
 

@@ -11,7 +11,7 @@ from miner.readers.errors import EarlierFilesNeeded
 from miner.readers.formats.text import Part
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.series import Schema, Series, rewritten
-from miner.readers.tables.database import Database, literal
+from miner.readers.tables.database import Database, literal, restored
 from miner.readers.tables.dialect import SAMPLE_ROWS, Layout
 from miner.readers.tables.lookups import Lookup
 from miner.readers.tables.table import File
@@ -104,7 +104,7 @@ class Remembering:
             both = StoredLines.join(
                 [replace(rows, codes={name: rows.codes[name]}), StoredLines.of({name: cells}, rows.files, rows.lines)]
             )
-            old, new = np.split(both.codes[name], 2)
+            old, new = np.split(restored(both.codes[name]), 2)
             codes = new if lookup.is_of_orders else np.where(old == 0, new, old)
             rows = replace(rows, codes=rows.codes | {name: codes}, words=rows.words | both.words)
         return rows

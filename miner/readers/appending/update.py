@@ -19,7 +19,6 @@ from miner.readers.formats.text import Part
 from miner.readers.reading import Progress
 from miner.readers.series import Series
 from miner.readers.stages import Outcome, Stages
-from miner.readers.tables.database import restored
 from miner.readers.tables.table import File, Table
 from miner.readers.values.labels import catalog_of, commonest
 from miner.readers.values.times import read_times
@@ -63,9 +62,10 @@ class Rereader:
     def history_of(self, outcome: Outcome, rows: StoredLines) -> ReadingHistory:
         """For a reading of all the lines."""
         totals = totals_of(outcome, valued(rows), self.with_left_out)
-        times = None if outcome.line_times is None else restored(outcome.line_times)
-        index = index_lines(outcome.lines, rows, times, totals.split[1] == "day")
-        return ReadingHistory(self.inputs, totals, [Segment.of(rows, index.hashes)], index.returns)
+        index = index_lines(outcome.lines, rows, outcome.line_times, totals.split[1] == "day")
+        hashes, returns = index.hashes, index.returns
+        del index  # to make room for the segment
+        return ReadingHistory(self.inputs, totals, [Segment.of(rows, hashes)], returns)
 
     def extend(self, ledger: Ledger, history: ReadingHistory, new: StoredLines) -> tuple[Ledger, ReadingHistory]:
         """Raises `Mismatch`, or an `InputError` that may not hold for them all, where all the lines must be read."""

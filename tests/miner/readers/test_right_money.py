@@ -171,7 +171,7 @@ def test_a_returned_order_gives_back_what_was_paid(load):
 
 
 def test_money_under_an_unknown_name_is_a_question(load):
-    for column, option, revenue in (("Shelf Price", "price", 14), ("Takings", "value", 11)):
+    for column, option, revenue in (("Shelf Price", "price", 14), ("Charged", "value", 11)):
         text = f"order,item,qty,{column}\n1,tea,2,$3\n1,mug,1,$8\n"
         with pytest.raises(Question) as caught:
             load(text)
