@@ -264,7 +264,7 @@ class Series:
                 roles[role] = [*before, *fresh]
             elif fresh and not before and not (role in _RIVALS and getattr(schema.mapping, _RIVALS[role])):
                 roles[role] = fresh[0]
-        chosen = {role for role, name in self.own.items() if name}
+        chosen = {role for role, name in self.own.items() if name or role in ("price", "value")}
         doubts = replace(schema.doubts, guessed=(schema.doubts.guessed | (roles.keys() & self.doubts.guessed)) - chosen)
         if roles.keys() & {"discount", "order_discount"}:
             doubts.checks = list(dict.fromkeys(doubts.checks + self.doubts.checks))

@@ -125,6 +125,9 @@ def _orders_by_values(columns: list[SampleColumn]) -> list[SampleColumn]:
 
 def _order_by_values(assigned: Assignment, shape: str) -> None:
     vague = [column for column in assigned.own(assigned.free()) if _VAGUE.fullmatch(plain(column.name))]
+    if shape == "lines" and any(name.startswith("line item.") for name in assigned.sample):
+        # A record that lists its items is an order, even if the first records have one item each.
+        assigned.settle("order", (each for each in vague if plain(each.name) == "id"))
     if shape != "lines":
         serial = [each for each in vague if each.runs == each.distinct and each.holds("whole", "text")]
         assigned.settle("order", serial)

@@ -158,4 +158,4 @@ def _in_turn(names: Iterable[str]) -> dict[int, str]:
 
 
 def _is_packed(sample: TableSample, name: str) -> bool:
-    return sample[name].share(f"^{_PACKED.pattern}$") > 0.9
+    return sample[name].share(f"^({_PACKED.pattern})$") > 0.9

@@ -229,3 +229,17 @@ def test_amounts_in_another_unit_do_not_join(join, headers):
     ]
     with pytest.raises(InputError, match="different units"):
         join(*files)
+
+
+def test_a_question_that_only_a_later_file_raises_can_be_answered(write):
+    first = read(write("Order,Item,Qty,Amount\n1,Tea,1,3.20\n1,Mug,1,10.00\n", "1.csv")).ledger
+    later = write(table("Qty,Amount", lambda sale: [sale.price]), "2.csv")
+    with pytest.raises(Question) as caught:
+        read(later, onto=first)
+    totals = [total(read(later, ReadOptions(price=choice), onto=first)) for choice in caught.value.choices]
+    assert totals == [Decimal("13.20") + each for each in (REVENUE, sum(sale.price for sale in SALES))]
+
+
+def test_records_with_one_item_each_are_orders(load):
+    orders = [{"id": number, "items": [{"name": "Tea", "qty": 2, "price": 3}]} for number in (7, 8, 9)]
+    assert baskets(load(json.dumps({"orders": orders}))) == [{"Tea": 6}] * 3
