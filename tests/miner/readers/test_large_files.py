@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from miner.readers import read
+from miner.readers import ReadOptions, read
 from miner.readers.baskets import arrays, grouping
 from miner.readers.tables import database, dictionary
 from tests.miner.readers.plain import baskets, fates, orders, times
@@ -27,10 +27,12 @@ def test_the_size_of_the_pieces_changes_nothing(write, monkeypatch, tmp_path, se
     path, left_out = write(sales(random.Random(seed))), tmp_path / "left-out.csv"
 
     def outcome():
-        reading = read(path, left_out=left_out)
+        reading = read(path, ReadOptions(returns="match"), left_out=left_out)
         ledger = reading.ledger
         stores = ledger.columns["store"].codes.tolist()
-        return baskets(reading), orders(reading), times(reading), fates(reading), ledger.catalog.names, stores
+        history = {name.rpartition("-")[2]: array for name, array in ledger.history.items()}
+        hashes = history["index"][0].tolist()  # of the orders; the customers' are salted
+        return baskets(reading), orders(reading), times(reading), fates(reading), ledger.catalog.names, stores, hashes
 
     at_once, listed = outcome(), left_out.read_bytes()
     for module, name in [
