@@ -38,10 +38,8 @@ def index_baskets(baskets: Baskets, label_ranks: Int32s) -> tuple[Index, Int32s]
     numbers[sold] = np.arange(len(sold))
     item_starts, lines = offsets(counts[sold]), np.arange(len(baskets.items))
 
-    # Ordering the lines by item, and those by basket, leaves each basket's items ascending.
     items, owners = numbers[baskets.items], np.repeat(np.arange(len(sizes)), sizes)
-    by_item = _sorted_within(items, lines)
-    order = by_item[_sorted_within(owners[by_item], lines)]
+    order = np.argsort(owners << 32 | items)
     items, values = items[order], baskets.values[order]
 
     # Floats above zero sort as their bits do.
