@@ -34,7 +34,11 @@ class Benchmark:
             replay = self.data.replay(case)
             _, results = timed(replay)
             write_spmf(replay.log.baskets, path := self.scratch / "baskets.txt")
-            turns = [(as_a_user(case, path), *(self._time_peer(replay, results) or (0, 0))) for _ in range(_TURNS)]
+            turns: list[tuple[float, ...]] = []
+            for _ in range(_TURNS):
+                has_failed = bool(turns) and not turns[-1][1]
+                timing = None if has_failed else self._time_peer(replay, results)
+                turns.append((as_a_user(case, path), *(timing or (0, 0))))
             ours, theirs, heap = map(median, zip(*turns, strict=True))
             ratios += [theirs / ours] if theirs else []
             peer = [f"{theirs * 1e3:,.0f}", f"{theirs / ours:,.0f}"] if theirs else ["", ""]
