@@ -19,6 +19,7 @@ _TURNS = 3
 # Pairs are summed by the week first, which is the quick way to slide a window in SQL.
 _SELF_JOIN = """
 import duckdb, json, sys
+duckdb.execute("SET enable_progress_bar = false")
 print(json.dumps(duckdb.execute('''
     WITH sales AS (
         SELECT InvoiceNo AS basket, StockCode.upper() AS item, sum(Quantity * UnitPrice) AS value,
