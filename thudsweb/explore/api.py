@@ -58,7 +58,7 @@ class OffersQuestion(Schema):
 @router.get("/{uuid:run_id}/offers", auth=None)
 def offers(request: HttpRequest, run_id: UUID, question: Query[OffersQuestion]) -> HttpResponse:
     """What to offer with each item: bestsellers first, and each item's best offer first."""
-    table = offer_table(visible_run(request, run_id), question.window, question.k)
+    table = offer_table(visible_run(request, run_id), question.window, question.k, question.item)
     if unknown := [text for text in question.item if not table.catalog.match(text)]:
         raise QueryError("item", f"this data has no item {unknown[0]!r}")
     asked = dict.fromkeys(table.catalog.labels[item] for text in question.item for item in table.catalog.match(text))

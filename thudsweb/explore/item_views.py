@@ -42,7 +42,7 @@ def item(request: HttpRequest, run: Run) -> HttpResponse:
 @run_panel
 def item_offers(request: HttpRequest, run: Run) -> HttpResponse:
     """From the baskets of window `of`, or else from all. The links stay on `window`."""
-    table = offer_table(run, number(request, "of"))
+    table = offer_table(run, number(request, "of"), only=[request.GET.get("item", "")])
     if (found := table.catalog.find(request.GET.get("item", ""))) is None:
         raise Http404("This data has no such item.")
     offers = table.by_item.get(table.catalog.labels[found], [])

@@ -1,5 +1,6 @@
 """Every item's offers from a run's baskets: those of one window, or all of them. The run's filters apply."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -34,19 +35,20 @@ class OfferTable:
         return [item for item, spelt in texts if all(word in spelt for word in words)]
 
 
-def offer_table(run: Run, window: int | None = None, k: int = DEFAULT_OFFERS) -> OfferTable:
-    """Without a window: a file's whole log, or a stream's recent baskets."""
+def offer_table(run: Run, window: int | None = None, k: int = DEFAULT_OFFERS, only: Iterable[str] = ()) -> OfferTable:
+    """Without a window: a file's whole log, or a stream's recent baskets. `only` some items' offers are far quicker."""
     if window is not None:
-        return _table(StoredWindow.of(run, window), False, k)
-    return _table(StoredWindow.of(run, None if run.is_endless else run.first_window), True, k)
+        return _table(StoredWindow.of(run, window), False, k, tuple(only))
+    return _table(StoredWindow.of(run, None if run.is_endless else run.first_window), True, k, tuple(only))
 
 
-@lru_cache(maxsize=8)
-def _table(window: StoredWindow, whole: bool, k: int) -> OfferTable:
+@lru_cache(maxsize=16)
+def _table(window: StoredWindow, whole: bool, k: int, only: tuple[str, ...]) -> OfferTable:
     compiler.load("excess")
     log = stored.window_range(window.run, window.summary).log if whole else window.log()
     without = window.run.query.without_items
-    offers = find_offers(log.baskets, log.catalog, log.scale, k, without=without)
+    known = [label for label in only if log.catalog.match(label)]
+    offers = find_offers(log.baskets, log.catalog, log.scale, k, known, without) if known or not only else []
     counts = np.bincount(log.baskets.items, minlength=len(log.catalog))
     counts[[item for label in without for item in log.catalog.match(label)]] = 0
     sold = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
