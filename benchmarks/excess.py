@@ -94,7 +94,7 @@ def speed(exports: Path | None) -> Iterator[Row]:
         for name, *options in (("mine", "--rank", "excess", "--batch", "1w", "--suggest"), ("offers",)):
             command = [sys.executable, "-m", "thudsweb", name, str(path), *options, "--format", "jsonl"]
             seconds = best_seconds(lambda: subprocess.run(command, check=True, capture_output=True))  # noqa: B023
-            yield f"The same by `thuds {name}`, with starting and reading", f"{seconds:.2f} s"
+            yield f"`thuds {name}` on it, with starting and reading", f"{seconds:.2f} s"
     for batch, window in ((5_000, 4), (1_000, 20)):
         stream = miner.mine(Shop(items=5_000, basket_size=7).ledger(100_000), rank="excess", batch=batch, window=window)
         rate = len(stream) * batch / best_seconds(lambda: list(stream))  # noqa: B023

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from miner.analysis.drilldown import Bundle
 from miner.data.catalog import fold
+from miner.results.offers import DEFAULT_OFFERS
 from thudsweb.explore import exports, stored
 from thudsweb.explore.offers import offer_table
 from thudsweb.explore.pages import number, page, panel, run_page, run_panel
@@ -80,5 +81,5 @@ def offer_list(request: HttpRequest, run: Run) -> HttpResponse:
 @run_page
 def offers_csv(request: HttpRequest, run: Run) -> HttpResponseBase:
     k = number(request, "k")
-    table = offer_table(run, number(request, "window"), *([] if k is None else [k]))
+    table = offer_table(run, number(request, "window"), DEFAULT_OFFERS if k is None else k)
     return exports.download_offers(run, [offer for each in table.by_item.values() for offer in each])
