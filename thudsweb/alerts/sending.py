@@ -38,7 +38,7 @@ def deliver(delivery: Delivery) -> float | None:
     return min(FIRST_WAIT * 2 ** (tries - 1), LONGEST_WAIT) if again else None
 
 
-def _send(channel: Connection, message: wording.Message) -> str:
+def _send(channel: Connection, message: wording.AlertText) -> str:
     """Returns what went wrong, if anything did."""
     asset = AppriseAsset(app_id="thudsweb", app_desc="thudsweb", image_url_mask="", image_url_logo="")
     if not (service := Apprise.instantiate(channel.reveal(), asset=asset)):

@@ -15,13 +15,13 @@ _TITLE_NAME = 60
 _LIVE = re.compile(r"(?<=[@<])(?=\S)|(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d]{2})")
 
 
-class Message(NamedTuple):
+class AlertText(NamedTuple):
     title: str
     paragraphs: list[str]
     link: str
 
 
-def message(alert: Alert) -> Message:
+def message(alert: Alert) -> AlertText:
     subscription = alert.subscription
     run, findings = subscription.run, alert.findings
     name = run.name or run.dataset.name
@@ -37,7 +37,7 @@ def message(alert: Alert) -> Message:
     elif alert.kind == Alert.Kind.SALES and len(findings) > 1:
         path = f"{reverse('alerts:run', args=[run.pk])}#alerts"
     title = ": ".join(filter(None, (_words_only(name), alert.title)))
-    return Message(title, [_inert(sentence) for sentence in sentences], subscription.site + path)
+    return AlertText(title, [_inert(sentence) for sentence in sentences], subscription.site + path)
 
 
 def _words_only(name: str) -> str:

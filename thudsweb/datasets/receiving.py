@@ -28,7 +28,7 @@ class Received(NamedTuple):
     is_lookup: bool
 
 
-class Delivery(NamedTuple):
+class DeliveredFiles(NamedTuple):
     """With `review`, the import waits until the user has seen the mapping."""
 
     files: list[Received]
@@ -42,7 +42,7 @@ class Delivery(NamedTuple):
 
 
 @contextmanager
-def receive(request: HttpRequest) -> Iterator[Delivery]:
+def receive(request: HttpRequest) -> Iterator[DeliveredFiles]:
     """The files are gone when the block ends, unless they have been moved."""
     with scratch_folder() as folder:
         handler = _Handler(folder)
@@ -51,7 +51,7 @@ def receive(request: HttpRequest) -> Iterator[Delivery]:
         if not handler.files:
             raise InputError("No file was sent. Send a multipart form with the file in the field `file`.")
         title, review = fields.pop("title", ""), fields.pop("review", False)
-        yield Delivery(handler.files, ReadOptions.from_dict(fields).to_dict(), title, review)
+        yield DeliveredFiles(handler.files, ReadOptions.from_dict(fields).to_dict(), title, review)
 
 
 def _fields(request: HttpRequest) -> dict[str, Any]:

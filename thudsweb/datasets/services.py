@@ -19,7 +19,7 @@ from thudsweb.datasets import previews
 from thudsweb.datasets.choices import Scope
 from thudsweb.datasets.models import Dataset, Import, LedgerVersion, Upload
 from thudsweb.datasets.profile import profile, summarise
-from thudsweb.datasets.receiving import Delivery, Received
+from thudsweb.datasets.receiving import DeliveredFiles, Received
 from thudsweb.datasets.tasks import import_files
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def store_ledger(owner: User, name: str, ledger: "Ledger") -> Dataset:
     return dataset
 
 
-def create(owner: User, delivery: Delivery) -> Dataset:
+def create(owner: User, delivery: DeliveredFiles) -> Dataset:
     """Store the files and start to import them. Files that no mapping could mend are refused, and nothing is kept."""
     _refuse_unreadable(delivery.sales, delivery.options)
     name = _tidy(delivery.title) or _name_for(delivery.sales)
@@ -59,7 +59,7 @@ def create(owner: User, delivery: Delivery) -> Dataset:
     return dataset
 
 
-def append(dataset: Dataset, delivery: Delivery, replacing: UUID | None = None) -> None:
+def append(dataset: Dataset, delivery: DeliveredFiles, replacing: UUID | None = None) -> None:
     """Add files, or put one in the place of another. The dataset stays as it is until they have been imported."""
     _refuse_unless_idle(dataset)
     if replacing and len(delivery.files) > 1:
@@ -78,7 +78,7 @@ def append(dataset: Dataset, delivery: Delivery, replacing: UUID | None = None) 
             _go_on(dataset, delivery)
 
 
-def _are_lookup_tables(dataset: Dataset, delivery: Delivery, columns: list[str]) -> bool:
+def _are_lookup_tables(dataset: Dataset, delivery: DeliveredFiles, columns: list[str]) -> bool:
     """Whether the files only add columns to the earlier sales, so that their roles are the whole dataset's."""
     mapping = dataset.current.mapping if dataset.current else {}
     if not columns or not mapping or {mapping["item"], *mapping["order"]} <= set(columns):
@@ -189,7 +189,7 @@ def _refuse_unreadable(sales: list[Received], options: dict[str, Any]) -> list[s
     return start.columns
 
 
-def _go_on(dataset: Dataset, delivery: Delivery) -> None:
+def _go_on(dataset: Dataset, delivery: DeliveredFiles) -> None:
     if delivery.review:
         dataset.enter(Dataset.Status.NEEDS_MAPPING)
     else:
