@@ -41,7 +41,7 @@ def test_a_new_member_signs_in_uploads_and_makes_a_token(page):
         page.close()
 
 
-def test_signing_in_leads_back_to_the_run_even_after_a_button_was_pressed(page):
+def test_signing_in_leads_back_to_the_run_even_after_a_button_was_pressed(page, new_page):
     def sign_in():
         page.get_by_label("Username").fill("analyst")
         page.get_by_label("Password").fill("tea and two scones")
@@ -59,9 +59,10 @@ def test_signing_in_leads_back_to_the_run_even_after_a_button_was_pressed(page):
         example.click()
         page.wait_for_url("**/runs/*")
         run = page.url
-        page.goto("about:blank")
+        page.close()
 
-        page.context.clear_cookies()
+        # Another browser, because a late answer to the live page could set a cookie again after it was cleared.
+        page = new_page()
         page.goto(run)
         sign_in()
         expect(page.get_by_role("link", name="Change settings")).to_be_visible()
