@@ -9,6 +9,7 @@ import numpy as np
 
 from miner.analysis.offers import find_offers
 from miner.data.catalog import Catalog, fold
+from miner.mining.constraints import excluded_items
 from miner.results.offers import DEFAULT_OFFERS, Offer
 from thudsweb.explore import stored
 from thudsweb.explore.stored import StoredWindow
@@ -50,7 +51,7 @@ def _table(window: StoredWindow, whole: bool, k: int, only: tuple[str, ...]) -> 
     known = [label for label in only if log.catalog.match(label)]
     offers = find_offers(log.baskets, log.catalog, log.scale, k, known, without) if known or not only else []
     counts = np.bincount(log.baskets.items, minlength=len(log.catalog))
-    counts[[item for label in without for item in log.catalog.match(label)]] = 0
+    counts[excluded_items(window.run.query, log.catalog)] = 0
     sold = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     by_item = {label: list(each) for label, each in groupby(offers, lambda offer: offer.item)}
     items = dict(zip(sold.tolist(), counts[sold].tolist(), strict=True))
