@@ -52,10 +52,12 @@ class Catalog:
 
     def ranks(self) -> Int32s:
         """Each item's place when the labels are sorted as text, which breaks ties between itemsets."""
-        if len(self._ranks) != len(self.labels):
+        ranks = self._ranks  # read once and set whole, because runs on several threads share a dataset's catalog
+        if len(ranks) != len(self.labels):
             # The known order comes first, so that the sort has little to do when a stream adds a few labels.
-            order = [*np.argsort(self._ranks).tolist(), *range(len(self._ranks), len(self.labels))]
+            order = [*np.argsort(ranks).tolist(), *range(len(ranks), len(self.labels))]
             order.sort(key=self.labels.__getitem__)
-            self._ranks = np.empty(len(order), np.int32)
-            self._ranks[order] = np.arange(len(order))
-        return self._ranks
+            ranks = np.empty(len(order), np.int32)
+            ranks[order] = np.arange(len(order))
+            self._ranks = ranks
+        return ranks

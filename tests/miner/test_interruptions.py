@@ -11,6 +11,7 @@ from itertools import count
 import pytest
 
 import miner
+from miner.data.catalog import Catalog
 from miner.mining.driver import Driver
 from tests import reference
 
@@ -27,13 +28,17 @@ def batches(seed, number):
         yield [{label: rng.randint(1, 30) * unit for label in rng.sample(labels, 3)} for _ in range(4)]
 
 
-def interrupted(work, line):
-    """Raise KeyboardInterrupt at this thread's nth line of the library. False if the work ended first."""
+def press_ctrl_c():
+    raise KeyboardInterrupt
+
+
+def interrupted(work, line, by=press_ctrl_c):
+    """Call `by` at this thread's nth line of the library. False unless that raised KeyboardInterrupt."""
     lines = count()
 
     def trace(frame, event, _):
         if event == "line" and not sys.exception() and next(lines) == line:
-            raise KeyboardInterrupt
+            by()
         return trace if frame.f_globals["__name__"].startswith("miner") else None
 
     usual = sys.gettrace()
@@ -110,6 +115,17 @@ def test_a_second_thread_is_refused_and_does_no_harm():
 
     result = stream.update(slowly())
     assert (result.window, rows(result)) == (0, [(("a",), 1, 1)])
+
+
+@pytest.mark.parametrize("line", range(6))
+def test_runs_that_share_a_catalog_get_its_ranks_whichever_is_first(line):
+    catalog, seen = Catalog("dbeac"), []
+
+    def rank():
+        seen.append(catalog.ranks().tolist())
+
+    interrupted(rank, line, by=rank)
+    assert seen == [[3, 1, 4, 0, 2]] * 2
 
 
 @pytest.mark.parametrize("engine", ["closure", "thuds", "lattice"])
