@@ -34,10 +34,13 @@ def press_ctrl_c():
 
 def interrupted(work, line, by=press_ctrl_c):
     """Call `by` at this thread's nth line of the library. False unless that raised KeyboardInterrupt."""
-    lines = count()
+    lines, last = count(), None
 
     def trace(frame, event, _):
-        if event == "line" and not sys.exception() and next(lines) == line:
+        nonlocal last
+        # Raising on the way into a handler, where no signal lands, would leave its exception current for good.
+        handling, last = last == "exception" or sys.exception(), event
+        if event == "line" and not handling and next(lines) == line:
             by()
         return trace if frame.f_globals["__name__"].startswith("miner") else None
 
@@ -49,6 +52,7 @@ def interrupted(work, line, by=press_ctrl_c):
         return True
     finally:
         sys.settrace(usual)
+    assert not sys.exception()
     return False
 
 
@@ -119,13 +123,14 @@ def test_a_second_thread_is_refused_and_does_no_harm():
 
 @pytest.mark.parametrize("line", range(6))
 def test_runs_that_share_a_catalog_get_its_ranks_whichever_is_first(line):
-    catalog, seen = Catalog("dbeac"), []
+    ranks = random.Random(line).sample(range(10), 10)
+    catalog, seen = Catalog(map(str, ranks)), []
 
     def rank():
         seen.append(catalog.ranks().tolist())
 
     interrupted(rank, line, by=rank)
-    assert seen == [[3, 1, 4, 0, 2]] * 2
+    assert seen == [ranks, ranks]
 
 
 @pytest.mark.parametrize("engine", ["closure", "thuds", "lattice"])
