@@ -25,6 +25,8 @@ _MIN_BATCHES, _MAX_DENSITY, _MAX_LINES = 4, 0.05, 2_000_000
 # Opening a node costs about as much as storing this many lines.
 _LINES_PER_NODE = 50
 _MAX_BACKOFF = 64
+# A kept tree cannot prune by conflicts. That outweighs it where they prune this share of the nodes for each batch.
+_PRUNED_PER_BATCH = 0.01
 
 
 class ClosureEngine:
@@ -38,7 +40,8 @@ class ClosureEngine:
         self._subsets: SubsetSearch | None = None
         self._last_threshold = 0
         self._slides = 0
-        self._backoff = self._next_backoff = 0  # windows for which no tree is kept, after one that did not pay
+        # Windows for which no tree is kept. On dense data, the first shows whether one would pay.
+        self._backoff, self._next_backoff = int(not self._is_sparse()), 0
 
     def slide(self, added: Baskets, evicted: Baskets | None) -> None:
         self._slides += 1
@@ -73,13 +76,16 @@ class ClosureEngine:
             self._back_off()
         elif followed:
             self._next_backoff = 0
+        elif self._memory.total("pruned") > _PRUNED_PER_BATCH * window.capacity * stats.tree_nodes:
+            self._backoff = max(self._backoff, 1)
         return found, stats
 
     def _rules_for(self, spec: SearchSpec) -> Rules:
         window = self._window
         limited, losses = spec.max_items < window.longest, window.losses > 0
         affordable = 2 * store_bytes(window, keeps=True) < min(int(self._budget.signal[MAX_BYTES]), 2**33)
-        keeps = affordable and not self._backoff and (window.follows or self._is_small_and_sparse())
+        pays = window.follows or (window.capacity >= _MIN_BATCHES and window.lines <= _MAX_LINES and self._is_sparse())
+        keeps = affordable and pays and not self._backoff
         return Rules(
             min_items=spec.min_items,
             max_items=spec.max_items,
@@ -100,10 +106,8 @@ class ClosureEngine:
             return self._subsets
         return self._subsets._replace(baskets=window.view(), losing=losing_baskets(window.view()))
 
-    def _is_small_and_sparse(self) -> bool:
+    def _is_sparse(self) -> bool:
         window = self._window
-        if window.capacity < _MIN_BATCHES or window.lines > _MAX_LINES:
-            return False
         return bool(window.lines < _MAX_DENSITY * window.size * np.count_nonzero(window.item_counts))
 
     def _back_off(self) -> None:
@@ -141,6 +145,5 @@ class ClosureEngine:
             memory.clear(store, window.longest)
             fresh = True
         self._budget.check()
-        counts = [thread.usage.item()[3:5] for thread in memory.all]
-        stats.candidates += sum(opened for opened, _ in counts)
-        stats.tree_nodes = sum(visited for _, visited in counts)
+        stats.candidates += memory.total("opened")
+        stats.tree_nodes = memory.total("visited")

@@ -25,6 +25,10 @@ class ThreadMemory:
         """False if a thread ran out of room, which leaves its tree unusable."""
         return all(self._pool.run(work, [(store, thread, *arguments) for thread in self.all]))
 
+    def total(self, counter: str) -> int:
+        """One of USAGE's counters, over all threads."""
+        return sum(thread.usage[counter].item() for thread in self.all)
+
     def suit(self, store: Store, longest: int) -> bool:
         """Whether the scratch arrays are large enough for this store and a basket of this size."""
         if not self.all:

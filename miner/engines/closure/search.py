@@ -1,6 +1,7 @@
 """The search: a depth-first walk that offers each node's itemsets, and opens the nodes that it lacks."""
 
 from miner.data.baskets import Int32s
+from miner.engines.closure.conflicts import tighten
 from miner.engines.closure.layout import NONE, Rules, Store, ThreadState
 from miner.engines.closure.nodes import (
     KEEP_SHARE,
@@ -11,7 +12,7 @@ from miner.engines.closure.nodes import (
     want_occurrences,
 )
 from miner.engines.closure.shared import SharedState, offer_node
-from miner.engines.closure.tables import sweep
+from miner.engines.closure.tables import MASK_BITS, sweep
 from miner.engines.closure.walk import entry_at, node_at, stack_on
 from miner.engines.closure.witness import find_witness
 from miner.kernels.basics import Record, signed
@@ -24,7 +25,7 @@ from miner.kernels.spec import STOP
 @pinned_step
 def search(store: Store, thread: ThreadState, rules: Rules, shared: SharedState, claims: Int32s) -> bool:
     """Walk the branches of the root that this thread owns or claims first, cheapest first. False on overflow."""
-    thread.usage[0].opened = thread.usage[0].visited = 0
+    thread.usage[0].opened = thread.usage[0].visited = thread.usage[0].pruned = 0
     if not thread.number:
         offer_node(shared, rules, store, store.root, store.root.nodes[0], signed(NONE), thread.scratch.order)
     for rank in range(store.root.nodes[0].kept):
@@ -133,6 +134,8 @@ def _open(store: Store, thread: ThreadState, rules: Rules, target: int, least: i
         first_row, wanted = add_rows(thread, frame, node, above, parent, occurrences, rules, signed(1)), False
         if usage.overflow:
             return False
+        if not (rules.keeps or rules.limited) and 1 < node.kept <= MASK_BITS:
+            usage.pruned += tighten(thread.stack, first_row, frame.rows, node, entries, least, thread.scratch.keys)
         for n in range(max(frame.next - 1, 0), node.kept):
             if _is_promising(entries[n], rules, least):
                 want_occurrences(frame, entries[n])

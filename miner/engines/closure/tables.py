@@ -7,7 +7,7 @@ from miner.kernels.intrinsics import prefetch
 from miner.kernels.jit import inlined, step
 
 # Rows merge by a mask of their entries. Few rows gain little by it, and unmerged rows can show a witness.
-_MASK_BITS = 64
+MASK_BITS = 64
 _MIN_ROWS_TO_MERGE = 24
 # Occurrences lie far apart in the store, so their rows are fetched this many turns ahead.
 _AHEAD = 8
@@ -91,7 +91,7 @@ def project(
 
 @inlined
 def can_merge(entries: int, rows: int) -> bool:
-    return entries <= _MASK_BITS and rows >= _MIN_ROWS_TO_MERGE
+    return entries <= MASK_BITS and rows >= _MIN_ROWS_TO_MERGE
 
 
 @inlined
