@@ -50,6 +50,7 @@ class MineKeywords(StreamKeywords, total=False):
     value: ColumnName
     discount: ColumnName
     order_discount: ColumnName
+    refund: ColumnName
     cost: ColumnName
     profit: ColumnName
     currency_column: ColumnName
@@ -67,6 +68,7 @@ class MineKeywords(StreamKeywords, total=False):
     date_order: Literal["dmy", "mdy", "ymd"] | None
     decimal: Literal[".", ","] | None
     discount_as: Literal["amount", "percent", "fraction", "unit", "order"] | None
+    discount_lines: Literal["spread", "keep"] | None
     cost_per: Literal["unit", "line"] | None
     reused_orders: Literal["split", "join"] | None
     encoding: str | None

@@ -19,6 +19,7 @@ ROLES = (
     "value",
     "discount",
     "order_discount",
+    "refund",
     "cost",
     "profit",
     "currency_column",
@@ -37,6 +38,7 @@ CHOICES = {
     "date_order": ("dmy", "mdy", "ymd"),
     "decimal": (".", ","),
     "discount_as": ("amount", "percent", "fraction", "unit", "order"),
+    "discount_lines": ("spread", "keep"),
     "cost_per": ("unit", "line"),
     "reused_orders": ("split", "join"),
 }
@@ -51,6 +53,7 @@ HELP = {
     "value": "Value of the whole line, in place of a unit price",
     "discount": "Discount still to be taken off the line",
     "order_discount": "Discount on the whole order, to be spread over its lines",
+    "refund": "Money paid back on an order that stays, to be taken off its lines",
     "currency_column": "Currency of each line's money",
     "status": "Columns that mark cancelled, voided, failed or refunded orders",
     "cost": "Cost, from which profit is worked out",
@@ -68,6 +71,7 @@ HELP = {
     "date_order": "Order of day, month and year in a date such as 03/04/25",
     "decimal": "Decimal mark",
     "discount_as": "Money off the line, a percentage (15), a fraction (0.15), or money off each unit or the order",
+    "discount_lines": "Spread a line such as Discount -5.00 over its order's items, or keep it as an item",
     "cost_per": "Whether the cost is for one unit or for the whole line",
     "reused_orders": "Whether one order number on several days or in several stores means separate baskets",
     "encoding": "Text encoding, such as utf-8 or cp1250",
@@ -96,6 +100,7 @@ class ReadOptions:
     value: str | None = None
     discount: str | None = None
     order_discount: str | None = None
+    refund: str | None = None
     cost: str | None = None
     profit: str | None = None
     currency_column: str | None = None
@@ -114,6 +119,7 @@ class ReadOptions:
     date_order: str | None = None
     decimal: str | None = None
     discount_as: str | None = None
+    discount_lines: str | None = None
     cost_per: str | None = None
     reused_orders: str | None = None
 

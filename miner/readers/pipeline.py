@@ -249,7 +249,7 @@ def _as_decided(mapping: ReadOptions, history: ReadingHistory) -> ReadOptions:
     """A file's own mapping, with what all the earlier lines showed its columns to mean."""
     opening, decided = history.inputs.schema.mapping, history.totals.mapping
     changes: dict[str, Any] = {"discount_as": decided.discount_as, "cost_per": decided.cost_per}
-    for role in ("price", "value", "discount", "order_discount"):
+    for role in ("price", "value", "discount", "order_discount", "refund"):
         before, now = getattr(opening, role), getattr(decided, role)
         if before != now and (now or before in history.totals.valued):
             was = next((each for each in ("price", "discount") if now and getattr(opening, each) == now), None)

@@ -118,6 +118,8 @@ class Series:
         if self.shape.shape == "baskets" and self.shape.roles and not options.shape:
             text = "Each row is read as one basket. If each is a line of an order, set {option}."
             self.notes.append(Message("basket_rows", text, Option("shape", "lines")))
+        if not self.table.layout.header and set(self.table.names[-1:]) & set(self.shape.beside):
+            self.notes.append(Message("remarks", "The last column is read as remarks, and not as items."))
         self.sample = self.shape.sample
         self.lookups = Lookups(self.exports.database, self.sample, lambda: self._likely_item(options.item))
         self._join(tables)
@@ -168,7 +170,7 @@ class Series:
 
     def _check_units(self, schema: Schema | None) -> None:
         """Columns are matched whatever their unit, but `Price (EUR)` does not continue `Price (USD)`."""
-        for roles in (("price", "value"), ("discount",), ("order_discount",), ("cost",)):
+        for roles in (("price", "value"), ("discount",), ("order_discount",), ("refund",), ("cost",)):
             if not (own := _first_name(self.mapping, roles)):
                 continue
             first = (schema and _first_name(schema.mapping, roles)) or own

@@ -17,9 +17,10 @@ from miner.readers.baskets.grouping import group_lines
 from miner.readers.baskets.lines import MappedLines, mapped_columns, set_aside_other_rows
 from miner.readers.baskets.losses import ask_about_losses
 from miner.readers.baskets.measures import read_measures
-from miner.readers.baskets.order_discounts import spread_order_discounts
+from miner.readers.baskets.order_discounts import spread_discount_lines, spread_order_discounts
 from miner.readers.baskets.orders import find_orders
 from miner.readers.baskets.overlap import leave_out_overlap
+from miner.readers.baskets.refunds import take_off_refunds
 from miner.readers.baskets.returns import settle_returns
 from miner.readers.mapping.vocabulary import named
 from miner.readers.reading import Progress, Reconciliation
@@ -77,6 +78,7 @@ class Stages:
         self.firsts = first_lines(self.orders.owners, audit.kept, max(self.orders.size, 1))
         ask_about_losses(lines, self.measures)
         if self.orders.size:
+            spread_discount_lines(lines, self.orders, self.measures)
             spread_order_discounts(lines, self.orders, self.measures)
         return self
 
@@ -84,10 +86,13 @@ class Stages:
         """`scales` are the fewest decimal places to work with, since the rest of a partly returned sale is rounded."""
         self.progress(0.8, "Making baskets")
         lines, audit, orders, measures = self.lines, self.lines.audit, self.orders, self.measures
+        leave_out_cancelled(lines)
+        take_off_refunds(lines, orders, measures)
         for name in measures:
             if (more := (scales or {}).get(name, 0) - measures[name].scale) > 0:
                 measures[name] = Measure(measures[name].values * 10**more, measures[name].scale + more)
-        leave_out_cancelled(lines)
+                if name == next(iter(measures)):
+                    audit.taken = {fate: units * 10**more for fate, units in audit.taken.items()}
         settle_returns(lines, orders, self.items.codes, measures)
 
         kept, tally = audit.kept, LabelCounts()

@@ -11,7 +11,6 @@ from thudsweb.datasets import previews, versions
 from thudsweb.datasets.models import Dataset, Upload
 
 LOOKUP_TABLE = "{} is a lookup table, so its columns are mapped with the whole dataset's."
-_MONEY = ("price", "value")
 
 
 @dataclass
@@ -67,8 +66,4 @@ class Scope:
             return options, {}
         own = {name: choice for name, choice in options.items() if name in FILE_OPTIONS and choice != shared.get(name)}
         general = {name: choice for name, choice in options.items() if name not in FILE_OPTIONS}
-        # Money is by the unit or by the line in all the files alike.
-        mapping = self.dataset.current.mapping if self.dataset.current else {}
-        if mapping and any(own.get(role) and not mapping.get(role) for role in _MONEY):
-            general |= {role: own.pop(role, "") for role in _MONEY}
         return {name: choice for name, choice in shared.items() if name in FILE_OPTIONS} | general, own

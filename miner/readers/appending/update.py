@@ -14,14 +14,21 @@ from miner.readers.appending.splice import Mismatch, Numbered, relabelled, splic
 from miner.readers.appending.totals import totals_of, updated, valued
 from miner.readers.baskets.arrays import combined, starts_of_runs
 from miner.readers.baskets.audit import Audit
-from miner.readers.baskets.lines import MappedLines
+from miner.readers.baskets.lines import MappedLines, set_aside_other_rows
+from miner.readers.baskets.measures import read_measures
+from miner.readers.baskets.returns import NO_SALE, are_many
+from miner.readers.errors import Question
 from miner.readers.formats.text import Part
+from miner.readers.options import ReadOptions
 from miner.readers.reading import Progress
 from miner.readers.series import Series
 from miner.readers.stages import Outcome, Stages
+from miner.readers.tables.database import restored
 from miner.readers.tables.table import File, Table
 from miner.readers.values.labels import catalog_of, commonest
 from miner.readers.values.times import read_times
+
+_MONEY = ("price", "value", "discount", "discount_as", "order_discount", "refund", "cost_per")
 
 
 class _StoredTable(Table):
@@ -37,6 +44,17 @@ class _StoredTable(Table):
 
     def line_of(self, records: Int64s) -> Int64s:
         return self._numbers[records].astype(np.int64)
+
+
+def _of_money(mapping: ReadOptions) -> list[object]:
+    return [getattr(mapping, option) for option in _MONEY]
+
+
+def _in_repeated_hour(outcome: Outcome, numbers: Int64s) -> Int64s:
+    """The first lines of the baskets in an hour that repeats. Their order depends on all the others of that hour."""
+    if outcome.line_times is None or outcome.ledger.times is None:
+        return numbers[:0]
+    return np.sort(numbers[outcome.firsts[outcome.ledger.times > restored(outcome.line_times)[outcome.firsts]]])
 
 
 @dataclass
@@ -79,16 +97,44 @@ class Rereader:
         numbers = affected(history, index)
         old = StoredLines.join(rows_of(history.segments, numbers))
         numbers = np.append(numbers, history.size + np.arange(len(new.files)))
-        before, after = (
-            self.read(self._as_decided(rows, stored), stored.scales) for rows in (old, StoredLines.join([old, new]))
-        )
+        joined = StoredLines.join([old, new])
+        before, after = (self.read(self._as_decided(rows, stored), stored.scales) for rows in (old, joined))
 
+        self._check_money(old, joined, stored)
+        if not np.array_equal(_in_repeated_hour(before, numbers), _in_repeated_hour(after, numbers)):
+            raise Mismatch
         totals = updated(stored, *(totals_of(each, [], self.with_left_out) for each in (before, after)))
+        self._check_returns(totals)
         sides = (Numbered(each.ledger, numbers[each.firsts]) for each in (before, after))
         ledger, totals.firsts = splice(Numbered(ledger, stored.firsts), *sides)
         segments = compacted([*history.segments, Segment.of(new, index.hashes)])
         returns = np.concatenate([history.returns, index.returns], axis=1)
         return self._labelled(ledger, totals), ReadingHistory(self.inputs, totals, segments, returns)
+
+    def _check_money(self, old: StoredLines, joined: StoredLines, stored: Totals) -> None:
+        """The new lines may show that a guess about the money was wrong. Then all the lines must judge it again."""
+        if self.inputs.schema.doubts.guessed.isdisjoint(("price", "value", "discount", "order_discount", "refund")):
+            return
+        verdict = self._verdict(joined, stored)
+        if verdict != _of_money(stored.mapping) and verdict != self._verdict(old, stored):
+            raise Mismatch
+
+    def _verdict(self, rows: StoredLines, stored: Totals) -> list[object]:
+        lines = self.lines(rows)
+        lines.given = replace(lines.given, decimal=stored.mapping.decimal)
+        try:
+            read_measures(lines, lines.column(lines.mapping.item).codes, set_aside_other_rows(lines))
+        except Question as question:
+            return [question.option, *question.choices]
+        return _of_money(lines.mapping)
+
+    def _check_returns(self, totals: Totals) -> None:
+        """Only a reading of all the lines asks about returns with no sale."""
+        if not self.inputs.given.returns and "customer" in self.inputs.schema.doubts.guessed:
+            account = totals.reconciliation
+            for entry in (entry for entry in account.entries if entry.reason == NO_SALE):
+                if are_many(entry.lines, abs(float(entry.value)), account.lines, float(account.value)):
+                    raise Mismatch
 
     def _as_decided(self, rows: StoredLines, stored: Totals) -> MappedLines:
         """A few lines are not asked again what all of them have settled. A second currency must still be noticed."""

@@ -25,12 +25,10 @@ def counted(codes: Integers, size: int, lines: NDArray[np.bool_] | None = None) 
     return counts
 
 
-def first_places(lines: NDArray[np.bool_], count: int) -> Int64s:
-    """Where the first `count` of these lines are."""
-    end = count
-    while end < len(lines) and np.count_nonzero(lines[:end]) < count:
-        end *= 2
-    return np.flatnonzero(lines[:end])[:count]
+def some_places(lines: NDArray[np.bool_], count: int) -> Int64s:
+    """Where about `count` of these lines are, evenly from the first to the last."""
+    step = np.count_nonzero(lines) // count + 1
+    return np.concatenate([np.flatnonzero(lines[piece])[::step] + piece.start for piece in pieces(len(lines))])
 
 
 def combined(*keys: Integers) -> Int64s:

@@ -74,6 +74,7 @@ class Audit:
 
     def reconcile(self, name: str, measure: Measure) -> Reconciliation:
         """`measure` holds what each line is worth now, to which `taken` adds up what the files said."""
+        self._reasons += [fate for fate in self.taken if fate not in self._reasons]
         counts = counted(self._fates, len(self._reasons))
         sums = np.zeros(len(self._reasons), np.int64)
         np.add.at(sums, self._fates, measure.values)

@@ -1,4 +1,4 @@
-"""Checks on a guessed price: whether it is for one unit, and whether the file's own line totals agree with it."""
+"""Checks on guessed money: whether it is for a unit, a line or an order, and whether line totals agree with it."""
 
 import re
 from dataclasses import replace
@@ -10,18 +10,43 @@ from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import agree, floats, read_check
-from miner.readers.baskets.arrays import first_places, starts_of_runs
+from miner.readers.baskets.arrays import combined, some_places, starts_of_runs
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
+from miner.readers.mapping.order_totals import is_order_total, only_units
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.values.exact import Floats
 
-COMPARED_LINES = 30_000
+COMPARED_LINES = 15_000
 _ENOUGH_LINES = 5
 # How far an item's price may move, as a logarithm, and still count as its usual price.
 _REPRICING = 0.25
 _MOST_TAX = 0.3
+
+
+def rule_out_order_total(lines: MappedLines, items: Int32s) -> None:
+    """Guessed money may show only after the first rows that it is the whole order's. Then items count by units."""
+    mapping, role = lines.mapping, "price" if lines.mapping.price else "value"
+    name = getattr(mapping, role)
+    if not (name and mapping.order and mapping.shape == "lines" and role in lines.doubts.guessed):
+        return
+    if name in lines.lookups.by_column or lines.doubts.mixed_money:
+        return
+    amounts, numbers = lines.column(name).codes, lines.column(mapping.order[0]).codes
+    # Most files show at once that it differs within an order, which saves grouping their lines.
+    follows = numbers[1:] == numbers[:-1]
+    if np.count_nonzero(follows & (amounts[1:] != amounts[:-1]) & (amounts[1:] != 0)) > follows.sum() / 2:
+        return
+    kept = lines.audit.kept
+    purchases = combined(items, lines.column(mapping.quantity or mapping.item).codes)
+    if not is_order_total(name, lines.order_keys[kept], purchases[kept], amounts[kept]):
+        return
+    if prices := lines.doubts.rivals.get("price"):
+        question = Message("which_price", "{column} belongs to the whole order. Which holds the price?", column=name)
+        raise Question("price", question, {each: each for each in prices})
+    lines.notes.append(only_units(name))
+    lines.decide(**dict.fromkeys(("price", "value", "discount", "order_discount", "refund", "cost", "profit"), ""))
 
 
 def judge_price(lines: MappedLines, price: Measure, units: Measure, items: Int32s) -> bool:
@@ -64,7 +89,11 @@ def judge_value(lines: MappedLines, value: Measure, units: Measure, items: Int32
 
 def _count_readings(lines: MappedLines, price: Measure, units: Measure, items: Int32s) -> tuple[int, int, int]:
     """Of the lines with more of an item than its least purchase: those at its price, those at a multiple, and all."""
-    some = first_places(lines.audit.kept & (price.values > 0) & (units.values > 0), COMPARED_LINES)
+    sales = lines.audit.kept & (price.values > 0) & (units.values > 0)
+    # Lines of several units say most, and may be few.
+    some = np.union1d(
+        *(some_places(each, COMPARED_LINES) for each in (sales, sales & (units.values > 10**units.scale)))
+    )
     some = some[np.lexsort((price.values[some], units.values[some], items[some]))]
     if not len(some):
         return 0, 0, 0

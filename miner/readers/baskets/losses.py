@@ -23,7 +23,9 @@ def ask_about_losses(lines: MappedLines, measures: dict[str, Measure]) -> None:
         text = "No column is known to be the money. Which one holds {what}?"
         question = Message("no_money", text, what="the price of one unit" if role == "price" else "each line's value")
         raise Question(role, question, {name: name for name in unread} | {"": "None: count units"})
-    if (counts := lines.doubts.rivals.get("quantity")) and not mapping.quantity and lines.given.quantity is None:
+    counts = lines.doubts.rivals.get("quantity", []) if mapping.price and not mapping.quantity else []
+    counts = [name for name in counts if (~lines.column(name).matches("|1([.,]0+)?") & lines.audit.kept).any()]
+    if counts and lines.given.quantity is None:
         question = Message("which_quantity", "No column is known to be the quantity. Which one holds it?")
         raise Question("quantity", question, {name: name for name in counts} | {"": "None: each line is one unit"})
     for role, reason, names in (("order", NO_ORDER, mapping.order or ()), ("item", NO_ITEM, (mapping.item,))):

@@ -8,12 +8,19 @@ from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
 from miner.messages import Message
 from miner.readers.baskets.amounts import A_NUMBER, read_numbers
-from miner.readers.baskets.arrays import first_places
+from miner.readers.baskets.arrays import some_places
 from miner.readers.baskets.audit import BLANK
 from miner.readers.baskets.cancellations import find_cancelled, marked_as_returns
 from miner.readers.baskets.currencies import leave_out_other_currencies
 from miner.readers.baskets.discounts import take_off_discounts
-from miner.readers.baskets.line_values import COMPARED_LINES, ask_about_total, judge_price, judge_total, judge_value
+from miner.readers.baskets.line_values import (
+    COMPARED_LINES,
+    ask_about_total,
+    judge_price,
+    judge_total,
+    judge_value,
+    rule_out_order_total,
+)
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.assignment import MONEY_IS
 from miner.readers.mapping.vocabulary import plain, rank
@@ -23,6 +30,7 @@ from miner.readers.values.numbers import Numbers
 
 def read_measures(lines: MappedLines, items: Int32s, not_money: Flags) -> dict[str, Measure]:
     """The default measure comes first, and `units` last. A discount on a whole order is not yet taken off."""
+    rule_out_order_total(lines, items)
     find_cancelled(lines)
     not_money = not_money | leave_out_other_currencies(lines)
     numbers = read_numbers(lines, not_money)
@@ -31,6 +39,8 @@ def read_measures(lines: MappedLines, items: Int32s, not_money: Flags) -> dict[s
     if lines.mapping.shape == "matrix":
         lines.audit.mark(units.values == 0, BLANK)
     units.values[marked_as_returns(lines) & (units.values > 0)] *= -1
+    if lines.mapping.refund and "refund" in lines.doubts.guessed and (units.values[lines.audit.kept] < 0).any():
+        lines.decide(refund="")  # the refunds are lines already
     judged = units
     if lines.doubts.mixed_money:
         judged = Measure(units.values * lines.column(MONEY_IS).blank, units.scale)
@@ -127,7 +137,7 @@ def _cost_basis(lines: MappedLines, name: str, cost: Measure, money: Measure, un
     """A cost's share of the line's value does not depend on the quantity, which tells a unit's cost from a line's."""
     if name in lines.lookups.by_column or re.search("unit|each|price|preis", plain(name)):
         return "unit"
-    some = first_places(lines.audit.kept & (cost.values > 0) & (money.values > 0) & (units.values > 0), COMPARED_LINES)
+    some = some_places(lines.audit.kept & (cost.values > 0) & (money.values > 0) & (units.values > 0), COMPARED_LINES)
     if rank("cost", name) == 1 or not len(some):
         return "line" if len(some) else "unit"
     shares = np.log(cost.values[some] / money.values[some])

@@ -54,7 +54,7 @@ def leave_out_overlap(lines: MappedLines, items: Int32s, digests: list[str]) -> 
     returned = look_returned(lines)
     orders = find_orders(trial, items, ~returned)
     contents = _mixed(items)
-    of_order = (*(mapping.status or ()), mapping.order_discount)
+    of_order = (*(mapping.status or ()), mapping.order_discount, mapping.refund)
     for name in lines.cells:
         # A newer price list does not make an old sale a new one.
         if name != mapping.item and name not in lines.lookups.by_column:

@@ -5,16 +5,16 @@ import numpy as np
 from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
-from miner.readers.baskets.arrays import combined, dense, filled_from_group, pieces, starts_of_runs
+from miner.readers.baskets.arrays import Integers, among, combined, dense, filled_from_group, pieces, starts_of_runs
 from miner.readers.baskets.lines import MappedLines
-from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.baskets.orders import Orders
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import MISSING
 from miner.readers.tables.database import Flags, literal, restored
 
 NO_SALE = "returns with no earlier sale"
-_ENOUGH_RETURNS = 10
+_MOST_UNMATCHED = 0.05
+_ENOUGH_RETURNS, _ENOUGH_LINES = 10, 500
 _SOLD_AND_RETURNED = ("cancelled", "sales that were later returned")
 _MATCHED = ("cancelled", "returns matched to an earlier sale")
 
@@ -49,7 +49,7 @@ def _match(lines: MappedLines, orders: Orders, items: Int32s, measures: dict[str
     del buyers
     when = (orders.owners if orders.line_times is None else restored(orders.line_times))[chosen]
     # At one and the same time, the sale comes before its return.
-    order = np.lexsort((orders.owners[chosen], units[chosen] < 0, when, pairs))
+    order = np.lexsort((*_tie_breaks(orders, chosen, pairs, measures), units[chosen] < 0, when, pairs))
     chosen = chosen[order]
     before = units[chosen]
     after = _left_after_matching(before, dense(pairs[order]))
@@ -64,7 +64,7 @@ def _match(lines: MappedLines, orders: Orders, items: Int32s, measures: dict[str
         values[chosen[part]] = lines.arithmetic.share(whole, scale, np.abs(after[part]), np.abs(before[part]))
         if not place:
             taken = whole - values[chosen[part]]
-            audit.taken = {
+            audit.taken |= {
                 _SOLD_AND_RETURNED: int(taken[before[part] > 0].sum()),
                 _MATCHED: int(taken[before[part] < 0].sum()),
             }
@@ -81,15 +81,30 @@ def _match(lines: MappedLines, orders: Orders, items: Int32s, measures: dict[str
     )
 
 
+def _tie_breaks(orders: Orders, chosen: Int64s, pairs: Int64s, measures: dict[str, Measure]) -> list[Integers]:
+    """Sort keys, the weakest first, by which lines of one time are in the same order however the file is sorted.
+
+    A return cancels a sale of its own order if it can, and else one with the highest order number.
+    """
+    owners = orders.owners[chosen]
+    own = dense(combined(pairs, owners))
+    numbers = [owners] if orders.labels is None else [orders.labels[owners], np.strings.str_len(orders.labels[owners])]
+    amounts = [values[chosen] for values, _ in measures.values()]
+    return [*amounts, *numbers, among(own, own[measures["units"].values[chosen] < 0])]
+
+
+def are_many(unmatched: int, their_money: float, lines: int, money: float) -> bool:
+    """A file's first weeks always have some returns of sales from before it."""
+    is_judged = unmatched >= _ENOUGH_RETURNS or lines >= _ENOUGH_LINES
+    return is_judged and (unmatched > _MOST_UNMATCHED * lines or their_money > _MOST_UNMATCHED * abs(money))
+
+
 def _ask_about_unmatched(lines: MappedLines, unmatched: Int64s, money: Measure) -> None:
-    """A file's first weeks always have returns of sales from before it, and so both lines and money must be many."""
     kept = lines.audit.kept
     if lines.given.returns or "customer" not in lines.doubts.guessed:
         return
-    if len(unmatched) < max(_ENOUGH_RETURNS, FEW_PERCENT * kept.sum()):
-        return
-    if np.abs(money.values[unmatched]).sum() > FEW_PERCENT * money.values.sum(where=kept):
-        text = "{count:,} returns have no earlier sale to the same {column}. How are returns to count?"
+    if are_many(len(unmatched), np.abs(money.values[unmatched]).sum(), kept.sum(), money.values.sum(where=kept)):
+        text = "Some returns ({count:,}) have no earlier sale to the same {column}. How are returns to count?"
         choices = {
             "net": "As negative lines",
             "match": "Against the customer's earlier sales, leaving those out",

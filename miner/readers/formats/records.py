@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from miner.readers.errors import refusal
+from miner.readers.formats.nested_refunds import as_returns, refunded_amount, refunded_lines
 from miner.readers.formats.text import PREVIEW_BYTES, Part
 from miner.readers.mapping.vocabulary import roles_named
 from miner.readers.options import Limits, check_size
@@ -83,9 +84,25 @@ def _flattened(database: Database, query: str) -> str:
             query = f"SELECT {', '.join(columns)} FROM ({query})"
         elif lists and not any(column.startswith("line item.") for column in kinds):
             inner = identifier(max(lists, key=lambda column: bool(re.search("item|product", column, re.I))))
-            query = f'SELECT * EXCLUDE ({inner}), unnest({inner}) AS "line item" FROM ({query})'
+            return _lines(database, query, kinds, inner)
         else:
             return query
+
+
+def _lines(database: Database, query: str, kinds: dict[str, Any], items: str) -> str:
+    """A row for each entry of the list `items`, and after them one for each line that was refunded."""
+
+    def unnested(entries: str, more: str = "") -> str:
+        return _flattened(
+            database, f'SELECT * EXCLUDE ({items}), unnest({entries}) AS "line item"{more} FROM ({query})'
+        )
+
+    if not (refunded := refunded_lines(kinds)):
+        total = refunded_amount(kinds)
+        return unnested(items, f', {total} AS "refunded amount"' if total else "")
+    sales, returns = unnested(items), unnested(refunded)
+    columns = as_returns(*(database.connection.sql(each).columns for each in (returns, sales)))
+    return f"SELECT * FROM ({sales}) UNION ALL BY NAME SELECT {columns} FROM ({returns})"
 
 
 def _holds_items(column: str, entry: Any) -> bool:

@@ -34,7 +34,7 @@ class Doubts:
 
     @property
     def columns(self) -> list[str]:
-        return self.checks + self.totals + [MONEY_IS] * self.mixed_money
+        return self.checks + self.totals + self.rivals.get("quantity", []) + [MONEY_IS] * self.mixed_money
 
 
 class Assignment:

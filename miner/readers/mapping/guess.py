@@ -12,12 +12,10 @@ from miner.readers.mapping.descriptive import display_names, statuses, worth_kee
 from miner.readers.mapping.guess_amounts import guess_money, guess_quantity
 from miner.readers.mapping.profile import columns_among
 from miner.readers.mapping.recognition import recognise
-from miner.readers.mapping.vocabulary import plain, roles_named
+from miner.readers.mapping.vocabulary import hints, plain, roles_named
 from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
 from miner.readers.tables.sample import SampleColumn, TableSample
 
-_OTHER_DATE = re.compile("ship|deliver|birth|due|expir|updated|modified|cancel|refund|liefer|join|since")
-_VAGUE = re.compile(r"id|name|no|nr|num|number|ref(erence)?|column\d+")
 # A spreadsheet counts days, and keeps a time of day as a fraction of one, or as a time on its first day.
 _SHEET_DAY = r"4\d{4}"
 _SHEET_CLOCK = r"0[.,]\d+|(1899|1900)-.*"
@@ -27,7 +25,7 @@ def guess_item(assigned: Assignment) -> SampleColumn | None:
     _times(assigned)
     assigned.settle("customer", assigned.named("customer"))
     # The order's number is on every line, and repeats. An id that differs on every line numbers the lines.
-    hashed = [each for each in assigned.free() if _VAGUE.fullmatch(plain(each.name)) and each.every(r"#\D*\d+")]
+    hashed = [each for each in _vague(assigned) if each.every(r"#\D*\d+")]
     orders = assigned.own(assigned.named("order") + hashed)
     assigned.settle("order", sorted(orders, key=lambda each: (not each.repeats, not each.is_complete)))
     guess_quantity(assigned)
@@ -73,6 +71,11 @@ def check_complete(mapping: ReadOptions, sample: TableSample, file: str) -> None
         raise Question("order", f"Which column of {file} says what order a line belongs to?", choices)
 
 
+def _vague(assigned: Assignment) -> list[SampleColumn]:
+    columns = [each for each in assigned.own(assigned.free()) if hints("vague", each.name)]
+    return sorted(columns, key=lambda each: plain(each.name) != "id")
+
+
 def _times(assigned: Assignment) -> None:
     if (time := assigned["time"]) and time.holds("clock") and not assigned["clock"]:
         assigned.roles["clock"] = assigned.roles.pop("time")
@@ -83,9 +86,7 @@ def _times(assigned: Assignment) -> None:
     most = max((len(each.filled) for each in dated), default=0)
     assigned.settle("time", (each for each in dated if len(each.filled) >= 0.9 * most))
     unknown = [each for each in assigned.unknown() if each.name not in foreign]
-    assigned.settle(
-        "time", (each for each in unknown if each.holds("date") and not _OTHER_DATE.search(plain(each.name)))
-    )
+    assigned.settle("time", (each for each in unknown if each.holds("date") and not hints("other date", each.name)))
     if any(each.holds("clock") for each in assigned.free()):
         assigned.settle("time", (each for each in unknown if each.every(_SHEET_DAY)))
     if time := assigned["time"]:
@@ -124,13 +125,12 @@ def _orders_by_values(columns: list[SampleColumn]) -> list[SampleColumn]:
 
 
 def _order_by_values(assigned: Assignment, shape: str) -> None:
-    vague = [column for column in assigned.own(assigned.free()) if _VAGUE.fullmatch(plain(column.name))]
-    if shape == "lines" and any(name.startswith("line item.") for name in assigned.sample):
-        # A record that lists its items is an order, even if the first records have one item each.
-        assigned.settle("order", (each for each in vague if plain(each.name) == "id"))
+    vague = _vague(assigned)
+    # A row or a record that lists its items is an order, even if the first ones have one item each.
+    if shape != "lines" or any(name.startswith("line item.") for name in assigned.sample):
+        serial = (each for each in vague if each.runs == each.distinct and each.is_complete)
+        assigned.settle("order", (each for each in serial if each.holds("whole", "text")))
     if shape != "lines":
-        serial = [each for each in vague if each.runs == each.distinct and each.holds("whole", "text")]
-        assigned.settle("order", serial)
         return
     assigned.settle("order", _orders_by_values(vague))
     customer, time, clock = assigned["customer"], assigned["time"], assigned["clock"]

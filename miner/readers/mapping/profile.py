@@ -26,6 +26,8 @@ class Profile:
     value: str = ""
     discount: str = ""
     order_discount: str = ""
+    # Money paid back that is not in the file as lines.
+    refund: str = ""
     currency_column: str = ""
     # Every one of these that the file has is used.
     status: str = ""

@@ -54,10 +54,10 @@ def recognise(assigned: Assignment, header: Iterable[str]) -> Profile | None:
         assigned.settle("value", present(profile.value))
         assigned.settle("price", [] if assigned["value"] else present(profile.price))
     if assigned["price"] in present(profile.price) or assigned["value"] in present(profile.value):
-        for role in ("discount", "order_discount"):
+        for role in ("discount", "order_discount", "refund"):
             free = assigned.free(empty_too=True)
             assigned.settle(role, (column for column in present(getattr(profile, role)) if column in free))
-        for role in ("price", "value", "discount", "order_discount"):
+        for role in ("price", "value", "discount", "order_discount", "refund"):
             assigned.roles.setdefault(role, "")
         if assigned["discount"] in present(profile.discount):
             assigned.options["discount_as"] = assigned.given.discount_as or "amount"

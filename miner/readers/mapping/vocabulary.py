@@ -92,6 +92,7 @@ _PATTERNS = {
         f"({_ORDER}(level|total)?|coupon|voucher)(discounts?|rabatt)(amount|amt|value|total|percent|percentage|pct|rate)?|"
         "(coupon|voucher|gutschein)(amount|value|betrag|wert)|gesamtrabatt"
     ],
+    "refund": ["(total|order|line|item)?(refund(ed|s)?(amount|value)|(amount|value)refunded)|erstattungsbetrag"],
     # Never a line's money, nor an item of a matrix.
     "order_total": [
         f"({_ORDER}|grand)(sub)?(total|amount|value|sum|summe|wert|spend)(amount|value|price)?{_TAX}|"
@@ -146,6 +147,21 @@ _PATTERNS = {
     "brand": [f"({_ITEM})?(brand|marke|marque|marca|merk){_LEVEL}", f"({_ITEM})?(manufacturer|hersteller){_LEVEL}"],
     "group": ["(sales)?channel|(customer)?segment"],
 }
+# Weaker signs than a role's name, found anywhere in a name unless they are anchored.
+_HINTS = {
+    "vague": r"^(id|name|no|nr|num|number|ref(erence)?|column\d+)$",
+    "other date": "ship|deliver|birth|due|expir|updated|modified|cancel|refund|liefer|join|since",
+    "money": "price|amount|total|revenue|sales|value|spend|gross|net$|retail|preis|betrag|summe|prix|precio",
+    "not the goods": "tax|vat|mwst|ship|fee|tip|refund|discount(?!ed)|cost|compare|qty|quantity|weight|"
+    "((?<!pa)id|no|nr|number|rep|person|rank|count|units|items)$",
+    "sum": "total|sales|revenue|turnover|umsatz",
+    "price paid": "^((discounted|final|actual|paid|net|sales?|selling|sold)(unit)?price|"
+    "(unit)?price(paid|afterdiscounts?))$",
+    "price as cost": "^(item)?cost$",
+    "discount": "^(?!.*(ship|tax|code|id$|no$|price|after|before))"
+    ".*(discount|promo|coupon|voucher|markdown|rabat|remise|gutschein)",
+    "refund": "^(total|order)?refund(ed|s)?(total)?$",
+}
 _COMPILED = {role: [re.compile(each) for each in patterns] for role, patterns in _PATTERNS.items()}
 # An ERP names a field by its path, as in "Order Lines/Unit Price".
 _LINES_PATH = re.compile(r"^((order|invoice)[ _]?)?(lines?|line_ids|items)/", re.I)
@@ -154,6 +170,11 @@ _MAIN_ROLE = {"code": "item", "name": "item", "total": "value"}
 TOTAL_ROW = (
     r"((grand|sub|sous|report|overall|order|eind|end|zwischen)[ -]?)?"
     r"(totals?|totale|totaal|sum|summe|gesamt(summe)?|razem)\b.{0,30}|\S*\d (total|ergebnis)"
+)
+# The item of a line that is a discount: "Discount", "Staff discount 10%", "Coupon: SPRING", "vend-discount".
+DISCOUNT_LINE = (
+    r"(\S+[ _-]){0,2}(discounts?|coupon|promo(tion)?|\pL*rabatt|remise|descuento|desconto|sconto|korting)"
+    r"( ?[:(].*| - .*| (code|-?[$€£]?\d).*)?"
 )
 CENTS = re.compile(r"(?i)(?<![a-z])(cents|cent_?amount|pence|minor([ _]units?)?)\W*$|(?-i:[a-z]Cents$)")
 CURRENCY_CODES = (
@@ -228,6 +249,10 @@ def _ranks(name: str) -> dict[str, int]:
         if each.fullmatch(name)
     )
     return dict(reversed(list(found)))
+
+
+def hints(sign: str, name: str) -> bool:
+    return bool(re.search(_HINTS[sign], plain(name)))
 
 
 def named(role: str, names: Iterable[str]) -> list[str]:

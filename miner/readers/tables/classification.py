@@ -20,6 +20,7 @@ _FROM_SHEETS = [
     ("unit_profit", "price", "value"),
     ("cost", "profit"),
     ("order_discount",),
+    ("refund",),
     ("name",),
     ("category",),
     ("brand",),

@@ -5,6 +5,9 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import groupby, pairwise
 
+import numpy as np
+
+from miner.data.baskets import Int64s
 from miner.data.catalog import fold
 from miner.readers.errors import OptionError
 from miner.readers.mapping.vocabulary import cell_kind, plain
@@ -21,6 +24,16 @@ class SampleColumn:
     @cached_property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
+
+    @cached_property
+    def codes(self) -> Int64s:
+        """A number for each different cell, with 0 for an empty one."""
+        numbers = {cell: number for number, cell in enumerate(dict.fromkeys(["", *self.cells]))}
+        return np.array([numbers[cell] for cell in self.cells], np.int64)
+
+    @property
+    def codes_filled_down(self) -> Int64s:
+        return self.codes[np.maximum.accumulate(np.where(self.codes > 0, np.arange(len(self.cells)), 0))]
 
     @cached_property
     def distinct(self) -> int:
@@ -75,9 +88,11 @@ class SampleColumn:
         return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
 
     def is_at_most(self, other: "SampleColumn") -> bool:
-        """Both are amounts, and on no line is this one missing or the larger."""
-        pairs = ((cell, most) for cell, most in zip(self.cells, other.cells, strict=True) if most)
-        return self.numeric and all(cell and _size(cell) <= _size(most) for cell, most in pairs)
+        """Both are amounts, and this one is never missing or the larger, and seldom zero where the other is not."""
+        pairs = [(cell, most) for cell, most in zip(self.cells, other.cells, strict=True) if most]
+        if not (self.numeric and all(cell and _size(cell) <= _size(most) for cell, most in pairs)):
+            return False
+        return sum(_size(cell) == 0 < _size(most) for cell, most in pairs) <= len(pairs) / 4
 
     def identifies(self, name: "SampleColumn") -> bool:
         """As an item's code: every line has one, it tells the names apart, and it does not merely count lines."""

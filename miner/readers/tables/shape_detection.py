@@ -13,7 +13,7 @@ from miner.readers.tables.table import Table
 
 COUNTED = r"^(\d+(?:\.\d+)?) ?[x×] (.+)$"
 DESCRIBING = ("order", "time", "clock", "customer", "store", "place", "status", "currency")
-_OF_THE_BASKET = {"value", "price", "quantity", "discount", "order_discount", "order_total", "profit"}
+_OF_THE_BASKET = {"value", "price", "quantity", "discount", "order_discount", "refund", "order_total", "profit"}
 
 
 def guess_shape(table: Table, sample: TableSample, options: ReadOptions) -> str:
@@ -55,6 +55,18 @@ def leading_columns(sample: TableSample) -> list[str]:
             break
         leading.append(name)
     return leading
+
+
+def remarks_column(sample: TableSample) -> list[str]:
+    """The last column of headerless baskets, if it stands apart from the items and has phrases, not names."""
+    *items, last = sample.values()
+    if not items or not last.filled or any(set(last.filled) & set(column.filled) for column in items):
+        return []
+    names = [cell for column in items for cell in column.filled]
+    # Items fill a row from the left.
+    is_apart = any(cell and not before for before, cell in zip(items[-1].cells, last.cells, strict=True))
+    usual, own = (sum(len(cell.split()) for cell in cells) / max(len(cells), 1) for cells in (names, last.filled))
+    return [last.name] if is_apart and own >= max(2, 1.5 * usual) else []
 
 
 def beside_matrix(table: Table, sample: TableSample, options: ReadOptions) -> list[str]:
@@ -101,7 +113,18 @@ def _is_matrix(table: Table, sample: TableSample, options: ReadOptions) -> bool:
     coded = all(NUMBERED_ITEM.fullmatch(name) for name in sample if name not in beside) and not any(
         "0" in column.cells for column in items
     )
-    return table.layout.header and not coded and not roles & {"quantity", "price"} and 2 * gappy >= len(items)
+    # Beside order lines, a quantity would have an item.
+    is_of_lines = "price" in roles or ("quantity" in roles and not _counts_items(sample, items))
+    return table.layout.header and not coded and not is_of_lines and 2 * gappy >= len(items)
+
+
+def _counts_items(sample: TableSample, items: list[SampleColumn]) -> bool:
+    """The column of quantities has each row's sum, or its number of different items."""
+    [counts, *rest] = (
+        [float(cell) if re.fullmatch(r"\d+(\.\d+)?", cell) else 0 for cell in column.cells]
+        for column in (sample[named("quantity", sample)[0]], *items)
+    )
+    return all(count in (sum(row), sum(map(bool, row))) for count, *row in zip(counts, *rest, strict=True))
 
 
 def is_bracketed(column: SampleColumn) -> bool:

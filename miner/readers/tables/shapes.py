@@ -18,6 +18,7 @@ from miner.readers.tables.shape_detection import (
     leading_columns,
     list_column,
     list_separator,
+    remarks_column,
 )
 from miner.readers.tables.table import Table, check_widths
 from miner.readers.tables.unfolding import Loaded, OrderLines, Unfolded
@@ -38,7 +39,7 @@ class Ragged(Unfolded):
         elif table.layout.header:
             beside = [name for name in table.names if any(rank(role, name) is not None for role in DESCRIBING)]
         else:
-            beside = leading_columns(sample)
+            beside = leading_columns(sample) + remarks_column(sample)
         self._skipped = [
             place for place, name in enumerate(table.names) if name in beside or (numbered and name not in numbered)
         ]

@@ -17,12 +17,14 @@ class InventedLine:
     price: int
     off: int
     share: int = 0
+    returned: int = 0
 
     name = property(lambda self: f"Product {'ABCDEFGHIJKL'[self.number]}")
     sku = property(lambda self: f"SKU-{self.number:03}")
     gross = property(lambda self: self.quantity * self.price)
     discount = property(lambda self: self.off + self.share)
     net = property(lambda self: self.gross - self.discount)
+    paid_back = property(lambda self: self.returned * self.price)
 
 
 @dataclass

@@ -118,6 +118,41 @@ def test_summer_time_and_numbers_that_each_store_counts_by_itself(write, tmp_pat
     assert (appended.ledger.size, len(partly)) == (42, 3)
 
 
+def test_a_file_may_start_in_the_hour_that_repeats(write, tmp_path, partly):
+    def export(first, stamps):
+        rows = (f"{n},2025-10-26T{stamp}:00,{item},2.50\n" for n, stamp in enumerate(stamps, first) for item in "ab")
+        return [write("order,date,item,price\n" + "".join(rows), f"{first}.csv")]
+
+    summer = export(1, ["01:10:00+02", "02:20:00+02", "02:50:00+02"])
+    winter = export(11, ["03:30:00+01", "02:40:00+01", "02:10:00+01"])
+    append_each([summer, winter, export(21, ["02:25:00+01"]), export(31, ["04:00:00+01"])], tmp_path)
+    assert len(partly) == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "early", "late"),
+    [
+        ("price,discount", ("1,400.00,0.25", "1,800.00,0.00"), ("1,400.00,12.50", "1,800.00,0.00")),
+        ("price,discount amount", ("1,3.00,0.10", "1,8.00,0.00"), ("2,6.00,0.00", "3,24.00,0.00")),
+        ("price", ("1,3.00", "1,8.00"), ("2,6.00", "3,24.00")),
+    ],
+)
+def test_later_lines_may_change_what_the_money_means(write, partly, header, early, late):
+    def export(numbers, cells):
+        rows = (f"{n},{item},{each}\n" for n in numbers for item, each in zip("ab", cells, strict=True))
+        return write(f"order,item,qty,{header}\n" + "".join(rows), f"{numbers[0]}.csv")
+
+    def outcome(*sources, **more):
+        try:
+            return contents(read(*sources, **more).ledger)
+        except Question as question:
+            return question.option
+
+    files = export(range(1, 4), early), export(range(4, 30), late)
+    assert outcome(files[1], onto=read(files[0]).ledger) == outcome(files)
+    assert not partly
+
+
 HEADER = "Order No,Date,Product,Qty,Unit Price\n"
 JANUARY = (
     HEADER + "1,2025-01-03,Tea,2,3.50\n1,2025-01-03,Mug,1,8.25\n2,2025-01-31,Tea,1,3.50\n2,2025-01-31,Jam,3,4.10\n"

@@ -10,7 +10,7 @@ import pytest
 
 from miner.errors import InputError
 from miner.readers import read
-from tests.miner.readers.plain import baskets, fates, noted, times
+from tests.miner.readers.plain import baskets, fates, times
 
 
 def table(header, row, count=12):
@@ -154,10 +154,6 @@ def test_a_lines_position_is_not_its_quantity(load):
 )
 def test_columns_that_make_a_lines_value(load, header, row):
     assert baskets(load(f"order;item;{header}\n1;tea;{row}\n")) == [{"tea": 6}]
-
-
-def test_a_likely_quantity_is_pointed_out(load):
-    assert noted(load("order,item,how many,price\n1,tea,2,3\n1,mug,1,8\n"), "If how many is the quantity")
 
 
 def test_a_discount_on_orders_of_one_line(load):

@@ -29,6 +29,7 @@ WRITERS = [
     ("amazon-payments", vendors.amazon_payments),
     ("etsy", vendors.etsy),
     ("etsy", partial(vendors.etsy, repeated=True)),
+    ("etsy-api", vendors.etsy_api),
     ("toast", vendors.toast),
     ("lightspeed", vendors.lightspeed),
 ]
@@ -70,6 +71,37 @@ def test_a_later_export_cancels_a_stored_order(write, writer):
     later = [replace(SALES[18], state="cancelled"), *SALES[19:]]
     appended = read(write(writer(later), "2.txt"), onto=first.ledger)
     assert total(appended) == invented_orders.revenue(SALES[:18] + SALES[19:])
+
+
+@pytest.mark.parametrize(
+    "writer", [vendors.shopify, vendors.shopify_api, vendors.square_api, vendors.woocommerce_api, vendors.etsy_api]
+)
+def test_a_later_export_has_partial_refunds(write, writer):
+    plain = [order for order in SALES if not order.discount and len(order.lines) > 1]
+    later = [replace(each, lines=[replace(each.lines[0], returned=1), *each.lines[1:]]) for each in plain[2:]]
+    files = write(writer(plain[:5]), "1.txt"), write(writer(later), "2.txt")
+    paid_back = Decimal(sum(order.lines[0].price for order in later)) / 100
+    assert total(read(files[1])) == invented_orders.revenue(later) - paid_back
+    for reading in (read(files), read(files[1], onto=read(files[0]).ledger)):
+        assert total(reading) == invented_orders.revenue(plain) - paid_back
+
+
+def test_a_refund_in_shopifys_api_comes_off_its_own_item(load):
+    order = next(order for order in SALES if not order.discount and len(order.lines) > 1)
+    first, *rest = order.lines
+    refunded = replace(order, lines=[replace(first, returned=first.quantity), *rest])
+    assert baskets(load(vendors.shopify_api([refunded]))) == [{line.sku: line.net / 100 for line in rest}]
+
+
+def test_lightspeeds_discount_on_a_sale_is_spread(load):
+    rows = [
+        "Sale,1,27.00,,",
+        "Sale Line,1,10.00,Tea,T",
+        "Sale Line,1,20.00,Mug,M",
+        "Sale Line,-1,-3.00,Discount,vend-discount",
+    ]
+    text = "Receipt Number,Line Type,Quantity,Subtotal,Details,Sku\n" + "".join(f"7,{row}\n" for row in rows)
+    assert baskets(load(text)) == [{"T": 9, "M": 18}]
 
 
 def rows_of(content):

@@ -1,6 +1,7 @@
 """One invented shop's orders, written out in each vendor's format. The right revenue is worked out from the orders."""
 
 import json
+from datetime import UTC
 
 from tests.miner.readers.invented_orders import as_csv, dollars, each_line, money
 
@@ -33,6 +34,7 @@ def shopify(orders):
                 "Total": money(order.net + SHIPPING * (not order.free_shipping)),
                 "Discount Amount": money(order.discount + SHIPPING * order.free_shipping),
                 "Cancelled at": f"{order.time} -0500" * (order.state == "cancelled"),
+                "Refunded Amount": money(sum(each.paid_back for each in order.lines)),
                 "Tax 1 Name": "",
                 "Tax 1 Value": "",
                 "Receipt Number": f"1-{order.number}" * (order.number % 9 == 0),
@@ -41,6 +43,10 @@ def shopify(orders):
 
 
 def shopify_api(orders):
+    def item(line):
+        amounts = {"quantity": line.quantity, "price": money(line.price), "total_discount": "0.00"}
+        return {"title": line.name, "sku": line.sku} | amounts
+
     def record(order):
         return {
             "id": order.number * 1000,
@@ -51,15 +57,11 @@ def shopify_api(orders):
             "currency": "EUR",
             "subtotal_price": money(order.net),
             "total_discounts": money(order.discount + SHIPPING * order.free_shipping),
-            "line_items": [
-                {
-                    "title": line.name,
-                    "sku": line.sku,
-                    "quantity": line.quantity,
-                    "price": money(line.price),
-                    "total_discount": "0.00",
-                }
+            "line_items": list(map(item, order.lines)),
+            "refunds": [
+                {"id": 1, "refund_line_items": [{"quantity": line.returned, "line_item": item(line)}]}
                 for line in order.lines
+                if line.returned
             ],
         }
 
@@ -119,7 +121,14 @@ def square_api(orders, currency="USD"):
             ],
         }
 
-    return json.dumps({"orders": list(map(record, orders))}).encode()
+    def refund(order, line):
+        item = {"catalog_object_id": line.sku, "name": line.name, "quantity": str(line.returned)}
+        amounts = {"gross_return_money": amount(line.paid_back), "total_discount_money": amount(0)}
+        returns = [{"source_order_id": f"o{order.number}", "return_line_items": [item | amounts]}]
+        return {"id": f"r{order.number}", "created_at": f"{order.time.isoformat()}Z", "returns": returns}
+
+    refunds = [refund(order, line) for order, line, _ in each_line(orders) if line.returned]
+    return json.dumps({"orders": list(map(record, orders)) + refunds}).encode()
 
 
 def _woo_status(order):
@@ -214,6 +223,7 @@ def woocommerce_api(orders):
             "date_created": order.time.isoformat(),
             "discount_total": money(order.discount),
             "transaction_id": "",
+            "refunds": [{"id": 1, "total": money(-line.paid_back)} for line in order.lines if line.returned],
             "line_items": [
                 {key.lower(): cell for key, cell in _webtoffee_line(line).items()} | {"product_id": line.number}
                 for line in order.lines
@@ -294,6 +304,29 @@ def etsy(orders, repeated=False):
             if order.is_sale
         ]
     )
+
+
+def etsy_api(orders):
+    def amount(cents):
+        return {"amount": cents, "divisor": 100, "currency_code": "USD"}
+
+    def record(order):
+        return {
+            "receipt_id": order.number,
+            "status": {"paid": "Completed", "pending": "Open", "refunded": "Fully Refunded"}.get(
+                order.state, "Canceled"
+            ),
+            "create_timestamp": int(order.time.replace(tzinfo=UTC).timestamp()),
+            "subtotal": amount(order.net),
+            "discount_amt": amount(order.discount),
+            "refunds": [{"amount": amount(line.paid_back)} for line in order.lines if line.returned],
+            "transactions": [
+                {"title": line.name, "sku": line.sku, "quantity": line.quantity, "price": amount(line.price)}
+                for line in order.lines
+            ],
+        }
+
+    return json.dumps({"count": len(orders), "results": list(map(record, orders))}).encode()
 
 
 def toast(orders):

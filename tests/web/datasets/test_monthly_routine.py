@@ -51,6 +51,12 @@ def test_the_preview_shows_the_new_file_and_its_column_is_mapped_for_it_alone(ap
     assert api.remap(march, returns="drop")["total"] == 43.5
 
 
+def test_line_values_are_chosen_for_one_file_alone(api, march):
+    waiting = api.upload({"may.csv": b"Order,Date,Item,Quantity,Zorp\nA5,2025-05-02 09:00,Tea,4,11.00\n"}, to=march)
+    after = api.remap(march, **waiting["options"] | {"price": "", "value": "Zorp"})
+    assert (after["total"], after["options"]) == (42.5, {})
+
+
 def test_an_imported_file_is_mapped_by_itself(api, march):
     both = api.upload({"may.csv": MAY}, to=march)
     may = [file_id(both, "may.csv")]
