@@ -9,7 +9,7 @@ from miner.errors import InputError
 from miner.readers.errors import Question
 from miner.readers.options import Limits, ReadOptions
 from miner.readers.reading import FACTS, Preview, Progress, Reading
-from miner.readers.sources import InputFile
+from miner.readers.sources import InputFile, files_among
 
 _PREVIEW_ROWS = 10
 
@@ -37,7 +37,7 @@ def read(
     from miner.readers.pipeline import Pipeline
     from miner.readers.tables.database import scratch_database
 
-    with scratch_database(scratch) as database:
+    with scratch_database(scratch, files_among(sources)) as database:
         (progress := progress or _silent)(0.0, "Unpacking")
         job = Pipeline(database, options or ReadOptions(), limits or Limits(), onto)
         job.open(sources, lookups)

@@ -1,5 +1,7 @@
 """What can be read: a path, a path under another name, an open binary file, or a data frame."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,3 +28,13 @@ class InputFile(NamedTuple):
 
 def listed(sources: Any) -> list[Any]:
     return list(sources) if isinstance(sources, list | tuple) and not isinstance(sources, InputFile) else [sources]
+
+
+def files_among(sources: Any) -> Iterator[Path]:
+    """The real paths of the regular files that are given by name, or in a folder."""
+    for source in listed(sources):
+        path = source.path if isinstance(source, InputFile) else source
+        if isinstance(path, str | os.PathLike):
+            path = Path(path).expanduser()
+            # Unlike `Path`, these never raise. What cannot be opened is refused later, by its name.
+            yield from map(Path, filter(os.path.isfile, map(os.path.realpath, (path, *path.glob("*")))))

@@ -119,11 +119,11 @@ class Unpacker:
                 path = self._copy(chunks, name)
                 yield self._counted(from_parquet(self.database, path, name, self.limits, self._previews(name)))
             else:
-                yield self._text(chunks, name)
+                yield self._text(chunks, name, path and self.database.take_readable(path))
 
-    def _text(self, chunks: Chunks, name: str) -> Part:
+    def _text(self, chunks: Chunks, name: str, source: Path | None) -> Part:
         part, preview = Part(name, self.database.new_file(), encoding=self.options.encoding), self._previews(name)
-        is_json = write_text(as_utf8(self._limited(chunks, name), part), part, self.limits, preview)
+        is_json = write_text(as_utf8(self._limited(chunks, name), part), part, self.limits, preview, source)
         self.encodings.update(filter(None, [part.encoding]))
         if is_json:
             from miner.readers.formats.json_records import from_json

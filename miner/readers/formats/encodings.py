@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from miner.messages import Message
 from miner.readers.errors import OptionError
-from miner.readers.formats.text import Part, check_is_text
+from miner.readers.formats.text import Part, check_is_text, count_of
 
 _CHUNKS_JUDGED = 16
 _USUAL = "cp1252"
@@ -26,7 +26,7 @@ def as_utf8(chunks: Iterator[bytes], part: Part) -> Iterator[bytes]:
     lines = 0
     while not part.encoding and (chunk := next(chunks, b"")):
         if chunk.isascii() and (lines or b"\0" not in chunk[:64]):
-            lines += chunk.count(b"\n")
+            lines += count_of(b"\n", chunk)
             yield chunk
         else:
             judged = [chunk, *islice(chunks, _CHUNKS_JUDGED)]
@@ -43,7 +43,7 @@ def as_utf8(chunks: Iterator[bytes], part: Part) -> Iterator[bytes]:
             raise OptionError(
                 "encoding", Message("undecodable", reason, place=part.place(line), encoding=part.encoding)
             ) from None
-        lines += text.count(b"\n")
+        lines += count_of(b"\n", text)
         yield text
 
 

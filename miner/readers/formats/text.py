@@ -15,6 +15,7 @@ import numpy as np
 
 from miner.errors import InputError
 from miner.readers.errors import refusal
+from miner.readers.formats.originals import Original
 from miner.readers.options import Limits
 
 PREVIEW_BYTES = 2**20
@@ -56,6 +57,13 @@ class Part:
     cut: bool = False
     # The line count, where every quote is known to have a partner.
     lines: int | None = None
+    # Set while `path` is the user's own file, which must not be written to.
+    original: Original | None = None
+
+    def copy_original(self) -> None:
+        if self.original:
+            self.original.copy(self.name)
+            self.path, self.original = self.original.room, None
 
     def head(self, size: int) -> str:
         """Whole lines from the start."""
@@ -80,18 +88,30 @@ class Part:
         return f"{self.name}, {'row' if self.origin == 'sheet' else 'line'} {line}"
 
 
-def write_text(chunks: Iterator[bytes], part: Part, limits: Limits, preview: bool) -> bool:
-    """Fill the part's file from chunks of UTF-8, and say whether it is JSON."""
+def write_text(chunks: Iterator[bytes], part: Part, limits: Limits, preview: bool, source: Path | None) -> bool:
+    """Fill the part's file from chunks of UTF-8, and say whether it is JSON.
+
+    If the text would come out as it is in the file `source`, that becomes the part's file.
+    """
     first = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
     check_is_text(part.name, first[:4096])
     first = _PREAMBLE.sub(lambda match: b"\n" * match[0].count(b"\n"), first, count=1)
-    is_json = bool(_JSON.match(first))
-    with part.path.open("wb") as file:
-        if is_json:
-            _write_json(chain([first], chunks), file, part, preview and first.lstrip().startswith(b"{"))
-        else:
-            _write_lines(chain([first], chunks), file, part, limits, preview)
-    return is_json
+    chunks = chain([first], chunks)
+    if _JSON.match(first):
+        with part.path.open("wb") as file:
+            _write_json(chunks, file, part, preview and first.lstrip().startswith(b"{"))
+        return True
+    blocks = _checked_lines(chunks, part, limits, preview)
+    if source:
+        part.original = Original(source, part.path, source.stat().st_mtime_ns)
+        if (block := part.original.first_difference(blocks)) is None and not part.original.has_changed():
+            part.path = source
+            return False
+        part.copy_original()
+        blocks = chain([block or b""], blocks)
+    with part.path.open("ab") as file:
+        file.writelines(blocks)
+    return False
 
 
 def _write_json(chunks: Iterator[bytes], file: IO[bytes], part: Part, preview: bool) -> None:
@@ -104,8 +124,8 @@ def _write_json(chunks: Iterator[bytes], file: IO[bytes], part: Part, preview: b
         file.write(_without_noise(chunk))
 
 
-def _write_lines(chunks: Iterator[bytes], file: IO[bytes], part: Part, limits: Limits, preview: bool) -> None:
-    lines = quotes = 0
+def _checked_lines(chunks: Iterator[bytes], part: Part, limits: Limits, preview: bool) -> Iterator[bytes]:
+    lines = quotes = size = 0
     for block in _whole_lines(chunks, limits.line_length):
         characters = np.frombuffer(block, np.uint8)
         ends = characters == ord("\n")
@@ -116,14 +136,15 @@ def _write_lines(chunks: Iterator[bytes], file: IO[bytes], part: Part, limits: L
                 text = "{place} is longer than the limit of {limit:,} bytes."
                 raise refusal("long_line", text, place=place, limit=limits.line_length)
         lines += int(np.count_nonzero(ends))
-        quotes += int(np.count_nonzero(characters == ord('"')))
+        quotes += count_of(b'"', block)
         if ends[0] or (ends[1:] & ends[:-1]).any():
             block = (b"\n" + block).replace(b"\n\n", b"\n \n").replace(b"\n\n", b"\n \n")[1:]
-        file.write(block)
-        if preview and file.tell() > PREVIEW_BYTES and b"@ITEM=" not in block:
-            part.cut = True
-            if quotes % 2:  # stop before the field that is still open
-                file.truncate(file.tell() - len(block) + block.rfind(b"\n", 0, block.rfind(b'"')) + 1)
+        size += len(block)
+        part.cut = preview and size > PREVIEW_BYTES and b"@ITEM=" not in block
+        if part.cut and quotes % 2:  # stop before the field that is still open
+            block = block[: block.rfind(b"\n", 0, block.rfind(b'"')) + 1]
+        yield block
+        if part.cut:
             break
     part.lines = None if quotes % 2 else lines
 
@@ -158,6 +179,11 @@ def _without_noise(block: bytes) -> bytes:
     if b"\0" in block or b"\x1a" in block:
         block = block.translate(None, b"\0\x1a")
     return _FENCE.sub(b"", block) if b"`" in block else block
+
+
+def count_of(byte: bytes, text: bytes) -> int:
+    """Ten times as quick as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
 
 
 def check_is_text(name: str, head: bytes) -> None:

@@ -6,7 +6,7 @@ Values repeat, so each distinct one is parsed once, in SQL, and the lines themse
 import errno
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -32,6 +32,8 @@ _THREADS = 2
 _BATCH = 2**15
 _SPILLED_LINES = 2**21
 
+# DuckDB would take some of these characters in a path for a pattern, and the others are not Unicode.
+_UNFIT_NAME = re.compile(r"[*?[\ud800-\udfff]")
 _STREAM_ERRORS = {"Invalid Input": duckdb.InvalidInputException, "Out of Memory": duckdb.OutOfMemoryException}
 
 # Control characters and odd spaces become one space; ="007" is how exports stop Excel from dropping zeros.
@@ -51,10 +53,11 @@ def identifier(name: str) -> str:
 
 
 class Database:
-    """It can open no file outside `folder`, and can neither fetch nor load an extension."""
+    """It can open no file but those `readable` and those in `folder`, and can neither fetch nor load an extension."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, readable: Iterable[Path] = ()) -> None:
         self.folder = folder
+        self._readable = {path for path in readable if not _UNFIT_NAME.search(str(path))}
         self._numbers = count()
         self.instance = duckdb.connect(
             config={
@@ -69,6 +72,7 @@ class Database:
         )
         # The first connection draws a progress bar, which cannot be turned off in a notebook without ipywidgets.
         self.connection = self.instance.cursor()
+        self.run(f"SET allowed_paths = [{', '.join(map(literal, self._readable))}]")
         self.run(f"SET allowed_directories = [{literal(folder)}]; SET enable_external_access = false")
         self.run(_MACROS)
 
@@ -91,6 +95,13 @@ class Database:
 
     def new_file(self) -> Path:
         return self.folder / f"part{next(self._numbers)}"
+
+    def take_readable(self, path: Path) -> Path | None:
+        """The name by which it can open the file, if it can. That is given only once, since parts go by their paths."""
+        if (path := path.resolve()) not in self._readable:
+            return None
+        self._readable.remove(path)
+        return path
 
     def run(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
         with _full_disk_as_os_error(self.folder):
@@ -232,10 +243,9 @@ def _full_disk_as_os_error(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def scratch_database(parent: Path | None = None) -> Iterator[Database]:
-    # DuckDB would take these characters in a folder's name for a pattern.
-    parent = None if re.search(r"[*?[]", str(parent)) else parent
+def scratch_database(parent: Path | None = None, readable: Iterable[Path] = ()) -> Iterator[Database]:
+    parent = None if _UNFIT_NAME.search(str(parent)) else parent
     with TemporaryDirectory(prefix="thuds-", dir=parent) as folder:
-        database = Database(Path(folder).resolve())
+        database = Database(Path(folder).resolve(), readable)
         with database.instance, database.explaining_failure():
             yield database

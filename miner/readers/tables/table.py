@@ -82,7 +82,11 @@ class Table:
 
     def _read(self, use: Callable[[str], T], names: list[str] | None) -> T:
         try:
-            return use(self._query(names))
+            result = use(self._query(names))
+            changed = [part for part, _ in self.files if part.original and part.original.has_changed()]
+            for part in changed:
+                part.copy_original()
+            return use(self._query(names)) if changed else result
         except duckdb.InvalidInputException:
             for file in self.files:
                 _rewrite(file)
@@ -180,6 +184,7 @@ def _rewrite(file: File) -> None:
     """Write the file again in strict CSV, line for line, or name the line that cannot be read."""
     part, layout = file
     width = len(layout.names)
+    part.copy_original()
     tidy = part.path.with_suffix(".tidy")
     with part.path.open(encoding="utf-8", newline="\n") as text, tidy.open("w", encoding="utf-8", newline="") as out:
         out.write(" \n" * layout.skip)
