@@ -52,11 +52,14 @@ def _detect(sample: bytes) -> str:
         with suppress(UnicodeDecodeError):
             codecs.utf_8_decode(sample)  # its last character may be cut short
             return "utf-8"
-        # Only the distinct fields that are not ASCII say anything of the language.
+        # Only the distinct fields that are not ASCII say anything of the language. Italian's last letters look
+        # like Russian words before a space, and so a comma parts them.
         fields = dict.fromkeys(re.split(rb'[\0\r\n,;\t"]', sample))
-        sample = b"".join(field + b" " for field in fields if not field.isascii())
+        sample = b"".join(field + b", " for field in fields if not field.isascii())
     import chardet
 
     found = chardet.detect_all(sample, ignore_threshold=True, compat_names=False, include_encodings=_CANDIDATES)
-    best = max(found, key=lambda each: each["confidence"] + _USUAL_LEAD * (each["encoding"] == _USUAL))
-    return best["encoding"] or "utf-8"
+    scores = {each["encoding"] or "utf-8": each["confidence"] for each in reversed(found)}
+    if scores.get("cp1254") == found[0]["confidence"]:  # in a tie, chardet takes Turkish letters for Icelandic ones
+        return "cp1254"
+    return max(reversed(scores), key=lambda name: scores[name] + _USUAL_LEAD * (name == _USUAL))

@@ -28,10 +28,11 @@ from tests.miner.readers.test_containers import BASKETS, HEADER, TEXT, zipped
 
 ITEMS = {
     "cp1252": ["£3 voucher", "Kid’s mug", "Café crème", "Crêpe,Pâté", "Caffè,Tiramisù", "12½ inch", "Mug®", "Öl"],
+    "windows-1252": ["Þorskur,Brauð,Mjólk", "Tè verde,Ragù,Baccalà,Babà al rum,Bignè,Supplì,Caffè,Purè,Novità,Frappè"],
     "cp1250": ["Mąka,Masło,Żurek", "Řízek,Čaj,Pečivo", "Tejföl,Szőlő"],
     "cp1251": ["Чай", "Молоко,Хлеб,Сыр"],
     "cp1253": ["Γάλα,Ψωμί,Τυρί"],
-    "cp1254": ["Çay,Şeker,Yoğurt,Fıstık"],
+    "cp1254": ["Çay,Şeker,Yoğurt,Fıstık", "Çay,Şeker,Yoğurt"],
     "cp1255": ["חלב,לחם,גבינה"],
     "cp1256": ["حليب,خبز,شاي"],
     "cp874": ["นมสด,ขนมปัง"],
