@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from miner.readers.errors import refusal
-from miner.readers.formats.nested_refunds import as_returns, refunded_amount, refunded_lines
+from miner.readers.formats.nested_money import as_returns, field_of, refunded_amount, refunded_lines
 from miner.readers.formats.text import PREVIEW_BYTES, Part
 from miner.readers.mapping.vocabulary import roles_named
 from miner.readers.options import Limits, check_size
@@ -113,5 +113,5 @@ def _holds_items(column: str, entry: Any) -> bool:
 def _fields(column: str, kind: Any) -> list[str]:
     if kind.id != "struct":
         return [identifier(column)]
-    parent = identifier(column)
-    return [f"{parent}.{identifier(field)} AS {identifier(f'{column}.{field}')}" for field, _ in kind.children]
+    fields = dict(kind.children)
+    return [f"{field_of(identifier(column), fields, field)} AS {identifier(f'{column}.{field}')}" for field in fields]

@@ -5,8 +5,8 @@ _WORDS = {
     CANCELLED: "cancel+(ed|ation)?|storn(o|iert)|abgebrochen|annul+([ée]e?|at[oa]|er[ae][dt])|(cancel|anul)ad[oa]|"
     "geannuleerd|anulowan[eoya]|makulerad|отмен[её]н[оа]?",
     VOIDED: "void(ed)?|deleted|trash|(checkout-|auto-)?draft",
-    FAILED: "fail(ed|ure)?|declined|denied|rejected|expired|abandoned|fehlgeschlagen|abgelehnt|[ée]chou[ée]e?|"
-    "refus[ée]e?|(fallid|rechazad|recusad)[oa]|fallito|mislukt",
+    FAILED: "fail(ed|ure)?|declined|denied|rejected|expired|abandoned|unfulfillable|fehlgeschlagen|abgelehnt|"
+    "[ée]chou[ée]e?|refus[ée]e?|(fallid|rechazad|recusad)[oa]|fallito|mislukt",
     REFUNDED: "refund(ed)?|return(ed)?|charged?[ _-]?back|(r[üu]ck)?erstattet|rembours[ée]e?|(reembols|estorn)ad[oa]|"
     "rimborsato|terugbetaald",
 }

@@ -90,7 +90,7 @@ PROFILES = {
         name="Item Name|Product Name|Name",
         quantity="Quantity (- Refund)|Quantity",
         price="Item Cost",
-        value="Order Line (w/o tax)",
+        value="Order Line Total (- Refund)|Order Line (w/o tax)",
         order_discount="Cart Discount Amount",
         gross_subtotal="Order Subtotal Amount",
         currency_column="Currency|Order Currency",
@@ -172,7 +172,7 @@ PROFILES = {
     ),
     "etsy-api": Profile(
         title="Etsy API receipt list",
-        headers=("line item.price.amount|line item.price.divisor",),
+        headers=("receipt_id|line item.price.amount|line item.price.divisor",),
         order="receipt_id",
         time="create_timestamp|created_timestamp",
         customer="buyer_user_id",
@@ -185,7 +185,6 @@ PROFILES = {
         refund="refunded amount",
         currency_column="line item.price.currency_code",
         status="status",
-        cents=True,
     ),
     "toast": Profile(
         title="Toast item selection export",

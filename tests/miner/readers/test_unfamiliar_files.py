@@ -130,7 +130,7 @@ def test_a_price_that_goes_with_the_order_is_its_total(load):
     assert list(load(text).ledger.measures) == ["units"]
 
 
-@pytest.mark.parametrize("money", [{"centAmount": 320}, {"amount": 320, "divisor": 100}])
+@pytest.mark.parametrize("money", [{"centAmount": 320}, {"amount": 3200, "divisor": 1000}])
 def test_cents_in_json(load, money):
     orders = [{"id": 1, "items": [{"name": name, "quantity": 2, "price": money} for name in ("Tea", "Jam")]}]
     assert total(load(json.dumps(orders))) == Decimal("12.80")

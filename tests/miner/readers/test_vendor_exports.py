@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import re
 from dataclasses import replace
@@ -91,6 +92,20 @@ def test_a_refund_in_shopifys_api_comes_off_its_own_item(load):
     first, *rest = order.lines
     refunded = replace(order, lines=[replace(first, returned=first.quantity), *rest])
     assert baskets(load(vendors.shopify_api([refunded]))) == [{line.sku: line.net / 100 for line in rest}]
+
+
+def test_shopifys_api_says_which_item_a_code_was_for(load):
+    items = [
+        {"title": name, "quantity": 1, "price": "10.00", "total_discount": "0.00", "discount_allocations": given}
+        for name, given in (("Tea", [{"amount": "2.00"}, {"amount": "0.50"}]), ("Mug", []))
+    ]
+    order = {"name": "#1", "subtotal_price": "17.50", "total_discounts": "2.50", "line_items": items}
+    assert baskets(load(json.dumps({"orders": [order]}))) == [{"Tea": 7.5, "Mug": 10}]
+
+
+def test_woocommerces_lines_are_net_of_refunds(load):
+    header = "Order Number,Item Name,Quantity (- Refund),Item Cost,Order Line (w/o tax),Order Line Total (- Refund)\n"
+    assert baskets(load(header + "1,Tea,1,5.00,10.00,5.00\n1,Mug,1,8.00,8.00,6.00\n")) == [{"Tea": 5, "Mug": 6}]
 
 
 def test_lightspeeds_discount_on_a_sale_is_spread(load):

@@ -1,4 +1,4 @@
-"""The refunds that a shop's API lists inside an order: as lines if they name their items, and else as an amount."""
+"""Money that a shop's API nests in an order: refunds, allocated discounts, and amounts with a divisor."""
 
 import re
 from typing import Any
@@ -8,6 +8,17 @@ from miner.readers.tables.database import identifier
 _REFUNDS = ("refunds", "returns")
 _THEIR_LINES = re.compile("(refund|return)_?(line_?)?items", re.I)
 _LINE = "line item."
+
+
+def field_of(record: str, fields: dict[str, Any], name: str) -> str:
+    """SQL for one field of a nested record, whose fields have these types."""
+    field = f"{record}.{identifier(name)}"
+    if name == "amount" and "divisor" in fields:
+        return f"TRY_CAST({field} AS DOUBLE) / TRY_CAST({record}.divisor AS DOUBLE)"
+    # Shopify fills in a line's total_discount only for some kinds of discount.
+    if name == "total_discount" and "amount" in _entry_fields(fields.get("discount_allocations")):
+        return f"coalesce({_sum(f'{record}.discount_allocations', 'entry.amount')}, {field}::VARCHAR)"
+    return field
 
 
 def refunded_lines(kinds: dict[str, Any]) -> str | None:
@@ -24,11 +35,14 @@ def refunded_amount(kinds: dict[str, Any]) -> str | None:
     fields = _entry_fields(kinds.get("refunds"))
     if not (path := next(filter(fields.__contains__, ("total", "amount")), None)):
         return None
-    if fields[path].id == "struct":
-        if "amount" not in dict(fields[path].children):
-            return None
-        path += ".amount"
-    total = f"list_sum(list_transform(refunds, lambda refund: TRY_CAST(refund.{path}::VARCHAR AS DECIMAL(18, 4))))"
+    if fields[path].id != "struct":
+        return _sum("refunds", f"entry.{path}")
+    money = dict(fields[path].children)
+    return _sum("refunds", field_of(f"entry.{path}", money, "amount")) if "amount" in money else None
+
+
+def _sum(entries: str, amount: str) -> str:
+    total = f"list_sum(list_transform({entries}, lambda entry: TRY_CAST(({amount})::VARCHAR AS DECIMAL(18, 4))))"
     return rf"regexp_replace({total}::VARCHAR, '\.0+$|(\.\d\d)00$', '\1')"
 
 
