@@ -12,12 +12,14 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from miner.engines import engine_module
+from miner.engines import engine_for, engine_module
 from miner.kernels.cache import ROOT, cache_folder
 
 COMPARE, _STATISTICS = "compare", "statistics"
 _MODULES = {COMPARE: "miner.analysis.comparison.two_sides", _STATISTICS: "miner.analysis.statistics"}
 _SEARCHING, _STORING = "searching", "storing"
+
+_children: dict[Path, "subprocess.Popen[bytes]"] = {}
 
 
 def is_compiled(kernels: str) -> bool:
@@ -27,14 +29,22 @@ def is_compiled(kernels: str) -> bool:
 
 def compile_kernels(kernels: str) -> None:
     """If a child fails, its kernels are compiled when they are first called, which then reports the error."""
+    for child in start_compiling(kernels):
+        child.wait()
+
+
+def start_compiling(kernels: str) -> list["subprocess.Popen[bytes]"]:
+    """The children that are compiling what the cache lacks. Those that are already at work are not started again."""
     command, quiet = [sys.executable, "-m", __name__, kernels], subprocess.DEVNULL
-    children = [
-        subprocess.Popen([*command, *jobs], cwd=ROOT, stdin=quiet, stdout=quiet, stderr=quiet)
+    lacking = {
+        _marker(kernels, jobs[-1]): jobs
         for jobs in _plan(kernels)
         if not all(_marker(kernels, job).exists() for job in jobs)
-    ]
-    for child in children:
-        child.wait()
+    }
+    for last, jobs in lacking.items():
+        if last not in _children or _children[last].poll() is not None:
+            _children[last] = subprocess.Popen([*command, *jobs], cwd=ROOT, stdin=quiet, stdout=quiet, stderr=quiet)
+    return [_children[last] for last in lacking]
 
 
 def _plan(kernels: str) -> tuple[tuple[str, ...], ...]:
@@ -80,8 +90,26 @@ def run_job(job: str) -> None:
             statistics.update(Itemsets.empty(), window, window.push(Batch(Baskets.empty())))
     elif job in (_SEARCHING, _STORING):
         getattr(priming, job)(window, Constraints(Query(), window.catalog).spec(0, 0), Budget(Query()))
-    else:
+    elif job == COMPARE:
         exercise(job)
+    else:
+        _search_alone(job)
+
+
+def _search_alone(kernels: str) -> None:
+    """A driver would go on to the rows' statistics, which another process may be half way through compiling."""
+    from miner.mining.budget import Budget
+    from miner.mining.constraints import Constraints
+    from miner.mining.driver import tiny_case
+    from miner.mining.window import SlidingWindow
+
+    query, catalog, batches = tiny_case(kernels)
+    info = engine_for(query)
+    window = SlidingWindow(query.window, catalog, keeps_losses=info.takes_losses)
+    engine = info.load()(query, window, Budget(query))
+    for batch in batches:
+        engine.slide(batch.baskets, window.push(batch))
+        engine.search(Constraints(query, catalog).spec(window.total, 0))
 
 
 def _main(kernels: str, *jobs: str) -> None:

@@ -37,8 +37,6 @@ def warm_up(kernels: str) -> None:
 
 def exercise(kernels: str) -> None:
     """Call each kernel, if this process has not."""
-    from miner.mining.window import MIN_BATCHES_TO_FOLLOW
-
     with _warming:
         if kernels in _warm:
             return
@@ -49,17 +47,24 @@ def exercise(kernels: str) -> None:
 
                 prime()
                 return
-            query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, max_seconds=86_400)
-            query = query.changed({"rank" if kernels == "excess" else "engine": kernels})
-            driver = Driver(query, Catalog("abcde"), 0)
-            # Pairs that are above chance, and a loss, reach every kernel.
-            starts, items = np.array([0, 2, 4, 6, 7]), np.array([0, 1, 1, 2, 3, 4, 1], np.int32)
-            values = np.array([1, 2, 1, 2, 1, 2, -1 if engine_for(query).takes_losses else 3])
-            for _ in range(query.window + 2):
-                driver.push(Batch(Baskets(starts, items, values)))
+            query, catalog, batches = tiny_case(kernels)
+            driver = Driver(query, catalog, 0)
+            for batch in batches:
+                driver.push(batch)
         except BaseException:
             _warm.discard(kernels)
             raise
+
+
+def tiny_case(kernels: str) -> tuple[Query, Catalog, list[Batch]]:
+    """Pairs that are above chance, and a loss, which reach every kernel of an engine or of "excess"."""
+    from miner.mining.window import MIN_BATCHES_TO_FOLLOW
+
+    query = Query(k=2, window=MIN_BATCHES_TO_FOLLOW, max_seconds=86_400)
+    query = query.changed({"rank" if kernels == "excess" else "engine": kernels})
+    starts, items = np.array([0, 2, 4, 6, 7]), np.array([0, 1, 1, 2, 3, 4, 1], np.int32)
+    values = np.array([1, 2, 1, 2, 1, 2, -1 if engine_for(query).takes_losses else 3])
+    return query, Catalog("abcde"), [Batch(Baskets(starts, items, values))] * (query.window + 2)
 
 
 class Driver:

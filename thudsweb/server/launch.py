@@ -18,6 +18,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
+from thudsweb.runs.execution import compiler
 from thudsweb.server.environment import thuds_command
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,9 @@ def serve(host: str, port: int, open_browser: bool) -> int:
     bound = ip_address(address)
     name = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
     os.environ.update(THUDS_LOOPBACK=str(int(bound.is_loopback)), THUDS_BOUND_HOST=name)
+    _choose_settings()
+    if not settings.REDIS_URL:
+        compiler.start_compiling()
     _set_up_django()
     if settings.THUDS_TLS and not settings.THUDS_PROXIES:
         raise ImproperlyConfigured("THUDS_TLS needs THUDS_PROXIES: the address of the proxy that speaks HTTPS.")
@@ -77,9 +81,13 @@ def administer(arguments: list[str]) -> int:
     return 0
 
 
-def _set_up_django() -> None:
+def _choose_settings() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "thudsweb.settings"
     os.umask(0o077)
+
+
+def _set_up_django() -> None:
+    _choose_settings()
     django.setup()
 
     from thudsweb.connections.services import check_environment

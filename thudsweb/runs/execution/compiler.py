@@ -8,8 +8,9 @@ from miner.query import Query
 
 log = logging.getLogger(__name__)
 
-# The demo is one click away, and an upload takes longer to need its own kernels than they take to compile.
-_FIRST_NEEDED = ("thuds", "excess", Query.engine, compiler.COMPARE)
+# The demo is one click away and needs both, and an upload opens on the second.
+_FIRST_NEEDED = ("thuds", "excess")
+_USUAL = ("excess", compiler.COMPARE, Query.engine)
 
 _loaded: set[str] = set()
 
@@ -26,14 +27,24 @@ def load(kernels: str) -> None:
     _loaded.add(kernels)
 
 
+def start_compiling() -> None:
+    """It returns at once and needs no Django, so a server can call it before anything else."""
+    for kernels in _FIRST_NEEDED:
+        compiler.start_compiling(kernels)
+
+
 def load_in_background() -> None:
     threading.Thread(target=_prepare, name="compiler", daemon=True).start()
 
 
 def _prepare() -> None:
+    if not all(map(is_compiled, _FIRST_NEEDED + _USUAL)):
+        log.info("Compiling the engines. This happens once.")
+    start_compiling()
+    load("excess")
     for kernels in _FIRST_NEEDED:
-        if not is_compiled(kernels):
-            log.info("Compiling the %s engine. This happens once.", kernels)
-            compiler.compile_kernels(kernels)
-    for kernels in _FIRST_NEEDED[1:]:
+        compiler.compile_kernels(kernels)
+    for kernels in _USUAL:
+        compiler.start_compiling(kernels)
+    for kernels in _USUAL:
         load(kernels)
