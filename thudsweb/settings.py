@@ -109,10 +109,12 @@ TEMPLATES = [
     }
 ]
 
-STATIC_URL = "/static/"
-STATICFILES_DIRS = [BASE_DIR / "static", ("plotly", str(files("miner") / "output" / "plotly"))]
+PLOTLY_FOLDER = Path(str(files("miner") / "output" / "plotly"))
+STATICFILES_DIRS = [BASE_DIR / "static"]
+# The address changes with the files, so browsers need never ask again. Modules import each other by relative names.
+STATIC_URL = f"/static/{environment.assets_digest(BASE_DIR / 'static', PLOTLY_FOLDER)}/"
 WHITENOISE_USE_FINDERS = True
-WHITENOISE_MAX_AGE = 0
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 86_400
 
 FILE_UPLOAD_TEMP_DIR = THUDS_HOME / "tmp"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000

@@ -1,16 +1,18 @@
 import sys
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views.defaults import page_not_found, server_error
 
 from thudsweb.access.middleware import to_sign_in
 from thudsweb.api import api
-from thudsweb.server import health, outages
+from thudsweb.server import assets, health, outages
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
     path("metrics", health.metrics, name="metrics"),
+    path(f"{settings.STATIC_URL[1:]}plotly.js", assets.plotly, name="plotly"),
     path("api/", api.urls),
     path("account/", include("thudsweb.access.urls")),
     path("connections/", include("thudsweb.connections.urls")),

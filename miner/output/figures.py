@@ -32,7 +32,7 @@ _FORMER_LEADERS = 4
 _LABEL_LENGTH = 160
 _FEW, _MOST_MARKERS = 6, 64
 _MOST_MARK_LABELS = 2
-_LABEL_HEIGHT = 16
+_LABEL_HEIGHT, _TITLE_WIDTH, _DIGIT_WIDTH, _MARGIN = 16, 28, 8, 44
 _COPIED = ("window", "baskets", "start", "end", "partial", "complete", "start_from", "tree_nodes", "candidates")
 
 
@@ -88,7 +88,7 @@ def evolution(
     lowest = max((rank for place in places for key, (rank, _) in place.items() if key in labels), default=1)
     ranks = {"title": {"text": "Rank"}, "range": [lowest + 0.6, 0.4], "tickvals": _rank_ticks(lowest)}
     yaxis = ranks if by == "rank" else amount_axis(measure)
-    return {"data": data, "layout": layout(xaxis=time_axis(summaries), yaxis=yaxis, uirevision=by)}
+    return _framed(data, {}, xaxis=time_axis(summaries), yaxis=yaxis, uirevision=by)
 
 
 def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure:
@@ -115,7 +115,7 @@ def thresholds(summaries: Sequence[Summary], measure: str = "utility") -> Figure
         else:
             trace["line"] |= {"width": 1.5, "dash": "dot"}
         data.append(trace)
-    return {"data": data, "layout": _unified(summaries, yaxis=amount_axis(measure))}
+    return _unified(data, summaries, yaxis=amount_axis(measure))
 
 
 def tree_size(summaries: Sequence[Summary]) -> Figure:
@@ -142,10 +142,10 @@ def tree_size(summaries: Sequence[Summary]) -> Figure:
     }
     if not any(counts("tree_nodes")) and any(counts("candidates")):
         alone = candidates | {"yaxis": "y", "line": {"color": PALETTE[3], "width": 2}}
-        return {"data": [alone], "layout": _unified(summaries, yaxis=axis("Candidates", PALETTE[3]))}
+        return _unified([alone], summaries, yaxis=axis("Candidates", PALETTE[3]))
     right = {"overlaying": "y", "side": "right", "showgrid": False, "zeroline": False, "tickmode": "auto"}
     axes = {"yaxis": axis("Nodes", PALETTE[2]), "yaxis2": axis("Candidates", PALETTE[3]) | right}
-    return {"data": [nodes, candidates], "layout": _unified(summaries, **axes)}
+    return _unified([nodes, candidates], summaries, **axes)
 
 
 def marked(
@@ -203,6 +203,21 @@ def layout(**overrides: Any) -> dict[str, Any]:
     for name, value in overrides.items():
         defaults[name] = defaults.get(name, {}) | value if isinstance(value, dict) else value
     return defaults
+
+
+def _framed(data: list[dict[str, Any]], margin: dict[str, int], **overrides: Any) -> Figure:
+    """A figure whose margins hold its labels. Plotly widens those that do not, but then draws everything again."""
+
+    def side(axis: str) -> int:
+        values = (y for trace in data if trace.get("yaxis", "y") == axis for y in trace["y"] if y)
+        return _TITLE_WIDTH + _DIGIT_WIDTH * len(f"{max(values, default=0):,.0f}")
+
+    margin = margin | {"l": max(side("y"), _MARGIN)}
+    if "yaxis2" in overrides:
+        margin["r"] = side("y2")
+    if "title" in overrides["xaxis"]:
+        margin["b"] = _MARGIN
+    return {"data": data, "layout": layout(margin=margin, **overrides)}
 
 
 def escape(text: str) -> str:
@@ -287,8 +302,9 @@ def _headed(trace: dict[str, Any], summaries: Sequence[Summary], number_format: 
     return trace | {"text": notes, "hovertemplate": f"%{{y:{number_format}}}%{{text}}"}
 
 
-def _unified(summaries: Sequence[Summary], **axes: Any) -> dict[str, Any]:
-    return layout(xaxis=time_axis(summaries), hovermode="x unified", **axes)
+def _unified(data: list[dict[str, Any]], summaries: Sequence[Summary], **axes: Any) -> Figure:
+    legend_height = {"t": _MARGIN} if len(data) > 1 else {}
+    return _framed(data, legend_height, xaxis=time_axis(summaries), hovermode="x unified", **axes)
 
 
 def _step_name(step: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 import orjson
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import BadRequest
@@ -23,7 +24,7 @@ from miner.simulate.examples import EXAMPLES
 from thudsweb.access.auth import user_of
 from thudsweb.datasets.models import Dataset
 from thudsweb.datasets.services import store_ledger
-from thudsweb.runs import services, streaming, tabs, timeline
+from thudsweb.runs import services, streaming, tabs, timeline, windows
 from thudsweb.runs.forms import pace_choices
 from thudsweb.runs.lookup import visible_run
 from thudsweb.runs.models import Run
@@ -33,6 +34,7 @@ from thudsweb.streams.services import create_demo
 
 PAGE_ROWS = 12
 QUIET_SECONDS = 60
+MODULES = ["js/format.js", *(f"js/run/{file.name}" for file in (settings.BASE_DIR / "static/js/run").glob("*.js"))]
 
 
 @require_safe
@@ -73,6 +75,10 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
     query, measure = run.query, timeline.measure_of(run)
     is_owner = run.owner_id == request.user.pk
     deepest = min(query.k or TOP_ROWS, TOP_ROWS)
+    # The page fetches the window that it wants if this is not the one.
+    partial, chosen = timeline.partial_window(run), request.GET.get("window", "")
+    likely = int(chosen) if chosen.isdecimal() and len(chosen) < 10 else (partial or run.next_window) - 1
+    opening = windows.small(run, likely)
     context = {
         "run": run,
         "is_owner": is_owner,
@@ -88,13 +94,15 @@ def detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
         "tops": sorted({top for top in (1, 3, 5, 10) if top < deepest} | {deepest}),
         "is_short": (query.k or 0) in range(1, 31),
         "usual_top": min(deepest, 10),
+        "modules": MODULES,
         "data": {
             "run": describe(run),
             "measure": measure,
             "isOwner": is_owner,
             "isStream": run.is_endless,
             "isExcess": query.rank == "excess",
-            "partialWindow": timeline.partial_window(run),
+            "partialWindow": partial,
+            "opening": opening and orjson.loads(opening),
         },
     }
     return render(request, "runs/detail.html", context)

@@ -11,12 +11,19 @@ from thudsweb.runs.models import Run
 PAGE_WINDOWS = 1000
 PAGE_BYTES = 8 << 20
 PAGE_SUMMARIES = 2000
+SMALL_BYTES = 256 << 10
 
 
 def one(run: Run, index: int | None = None, column: Literal["body", "summary"] = "body") -> bytes | None:
     """The window with this index, or else the newest."""
     index = run.next_window - 1 if index is None else index
     body = run.shown().filter(index=index).values_list(column, flat=True).first()
+    return None if body is None else bytes(body)
+
+
+def small(run: Run, index: int) -> bytes | None:
+    """The window with this index, if it is small enough to send without being asked for."""
+    body = run.shown().filter(index=index, size__lte=SMALL_BYTES).values_list("body", flat=True).first()
     return None if body is None else bytes(body)
 
 

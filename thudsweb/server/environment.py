@@ -1,11 +1,13 @@
 """The settings that come from environment variables and from the data folder."""
 
+import hashlib
 import os
 import secrets
 import shutil
 import stat
 import sysconfig
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -85,3 +87,11 @@ def secret_key(folder: Path) -> str:
             file.touch(mode=0o600)
             file.write_text(secrets.token_urlsafe(50))
         return file.read_text().strip()
+
+
+def assets_digest(*folders: Path) -> str:
+    """It changes with any file in the folders, and with the package that brings the API page's files."""
+    digest = hashlib.sha256(version("django-ninja").encode())
+    for file in sorted(file for folder in folders for file in folder.rglob("*") if file.is_file()):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:10]

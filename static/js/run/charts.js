@@ -69,6 +69,7 @@ const refresh = paced(400, async () => {
       // Clicks and keys get their turn between charts.
       await new Promise((resolve) => setTimeout(resolve));
     }
+    announce("charts");
     if (view.window && Object.entries(drawn).some(lacksWindows)) refresh();
   } catch (error) {
     if (error.status === undefined) throw error;

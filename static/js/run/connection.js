@@ -1,7 +1,7 @@
 // Keeps `state` true. The socket only brings news sooner: any window can be fetched, so a gap loses nothing.
 
 import { get, link } from "../http.js";
-import { announce, isUnfinished, on, paced, state, view } from "./state.js";
+import { announce, isUnfinished, on, opened, paced, state, view } from "./state.js";
 
 const SIGNED_OUT = 4401;
 const GONE = 4404;
@@ -12,7 +12,7 @@ const ASK_EVERY = 500;
 
 export const api = `/api/runs/${state.run.id}`;
 
-let pushed = null;
+let pushed = state.opening;
 let pushOverdue = null;
 let isOutdated = false;
 let partial = state.partialWindow;
@@ -65,6 +65,7 @@ const show = paced(150, async () => {
 export function askAbout(topic, isWanted, take) {
   let asked = null;
   const ask = paced(ASK_EVERY, async () => {
+    await opened;
     const { window } = state;
     if (window === asked || document.hidden || !isWanted(window)) return;
     asked = window;

@@ -4,7 +4,7 @@ import { $, el, toast, write } from "../dom.js";
 import { count } from "../format.js";
 import { get, link } from "../http.js";
 import { bundleLink } from "./rows.js";
-import { bind, isUnfinished, on, paced, state, view } from "./state.js";
+import { bind, isUnfinished, on, opened, paced, state, view } from "./state.js";
 
 const MOST_AT_ONCE = 2;
 const title = document.title;
@@ -30,6 +30,7 @@ function mover({ items, names, rose, reason, a, b }, window) {
 }
 
 const showMovers = paced(400, async () => {
+  await opened;
   if (!state.window || document.hidden) return;
   const { window } = state.window;
   const answer = await moversOf(window).catch(() => null);

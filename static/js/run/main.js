@@ -11,6 +11,8 @@ import { startTable } from "./table.js";
 import { startTimeline } from "./timeline.js";
 import { startTrack } from "./track.js";
 
+// The charts come first, so that the server builds them while the table is drawn.
+startCharts();
 startControls();
 startTimeline();
 if (state.run.query.batch) startTrack();
@@ -18,5 +20,4 @@ startTable();
 startFindings();
 if (state.isExcess) startMap();
 startFeed();
-startCharts();
 connect();

@@ -8,6 +8,7 @@ import { pageData } from "../dom.js";
  */
 export const state = { ...pageData("run-data"), window: null, connection: "open", idle: null };
 
+const LONGEST_OPENING = 1000;
 const DEFAULTS = { window: "", sort: "rank", q: "", group: "", by: "rank", span: "15", history: "250", top: "", notify: "" };
 const address = new URL(location.href);
 
@@ -17,7 +18,10 @@ export const view = Object.fromEntries(
 
 const listeners = [];
 
-/** Call `listener` when any of these change: "run", "window", "rows" (more is known of them), "swatches", or "view." and a name. */
+/**
+ * Call `listener` when any of these change: "run", "window", "rows" (more is known of them), "swatches", "charts",
+ * or "view." and a name.
+ */
 export const on = (topics, listener) => listeners.push({ topics, listener });
 
 export function announce(topic) {
@@ -55,6 +59,12 @@ export function bind(control) {
   view[name] = read();
   control.addEventListener("input", () => setView(name, read()));
 }
+
+/** What the server has to work out from baskets waits for this, or it would hold up the first charts. */
+export const opened = new Promise((resolve) => {
+  on(["charts"], resolve);
+  setTimeout(resolve, LONGEST_OPENING);
+});
 
 export const isUnfinished = () => state.connection !== "gone" && ["queued", "running", "paused"].includes(state.run.status);
 

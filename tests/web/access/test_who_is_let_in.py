@@ -3,6 +3,7 @@
 import pytest
 from asgiref.sync import async_to_sync
 from asgiref.testing import ApplicationCommunicator
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
 
@@ -54,7 +55,7 @@ def test_with_accounts_even_loopback_signs_in(local_client, settings):
     assert local_client.get("/api/datasets").status_code == 401
 
 
-@pytest.mark.parametrize("path", ["/", "/api/datasets", "/healthz", "/static/js/dom.js"])
+@pytest.mark.parametrize("path", ["/", "/api/datasets", "/healthz", f"{settings.STATIC_URL}js/dom.js"])
 @pytest.mark.parametrize("host", ["other.example", "localhost.other.example", "localhost@other.example"])
 def test_a_foreign_host_is_refused(member, path, host):
     response = member.get(path, headers={"host": host})

@@ -7,6 +7,7 @@ import sys
 import sysconfig
 
 import pytest
+from django.conf import settings
 
 from tests.deployment import ROOT, Deployment, until
 from tests.exports import MARCH
@@ -29,12 +30,25 @@ def test_help_loads_nothing_heavy():
 def test_every_asset_is_served_from_here(small):
     links = re.findall(r'(?:src|href)="([^"]+)"', small.http.get("/api/docs").text)
     assert links
-    for link in [*links, "/static/plotly/plotly-basic.min.js"]:
+    [plotly] = re.findall(r'data-plotly="([^"]+)"', small.http.get("/").text)
+    assert small.http.get(plotly).content.endswith((ROOT / "miner/output/plotly/plotly-basic.min.js").read_bytes())
+    for link in [*links, plotly]:
         assert link.startswith("/static/")
         assert small.http.get(link).status_code == 200
     tag = small.http.get(links[0]).headers["etag"]
     assert small.http.get(links[0], headers={"if-none-match": tag}).status_code == 304
     assert {"/api/runs", "/api/datasets"} <= set(small.get("/api/openapi.json")["paths"])
+
+
+def test_browsers_keep_assets_under_an_address_that_changes_with_them(small, tmp_path):
+    [script] = re.findall(r'src="([^"]+/site.js)"', small.http.get("/").text)
+    assert script == f"{settings.STATIC_URL}js/site.js"
+    assert "max-age=31536000" in small.http.get(script).headers["cache-control"]
+    (tmp_path / "js").mkdir()
+    (tmp_path / "js" / "site.js").write_text("one")
+    before = environment.assets_digest(tmp_path)
+    (tmp_path / "js" / "site.js").write_text("two")
+    assert environment.assets_digest(tmp_path) != before
 
 
 def test_an_upload_over_the_limit_is_refused_whether_or_not_it_says_its_length(small):

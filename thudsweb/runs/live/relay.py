@@ -13,6 +13,7 @@ from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
 from redis import RedisError
 
+from thudsweb.runs import windows
 from thudsweb.runs.live import events
 from thudsweb.runs.models import Run
 from thudsweb.runs.state import describe
@@ -22,7 +23,6 @@ log = logging.getLogger(__name__)
 SHORTEST_GAP = 0.08
 # Events can be lost, and nobody announces a dead worker.
 LONGEST_GAP = 1.0
-LARGEST_WINDOW = 256 << 10
 
 
 class Update(NamedTuple):
@@ -101,7 +101,6 @@ class Relay:
             return Update(None)
         known, _, window = self._latest
         if known is None or (known.next_window, known.revised_at) != (run.next_window, run.revised_at):
-            newest = run.shown().filter(index=run.next_window - 1, size__lte=LARGEST_WINDOW)
-            body = newest.values_list("body", flat=True).first()
-            window = "" if body is None else f'{{"type":"window","window":{bytes(body).decode()}}}'
+            body = windows.small(run, run.next_window - 1)
+            window = "" if body is None else f'{{"type":"window","window":{body.decode()}}}'
         return Update(run, orjson.dumps({"type": "run", "run": describe(run)}).decode(), window)
