@@ -7,12 +7,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from miner.data.baskets import Baskets, Batch
+from miner.data.baskets import Baskets
 from miner.data.catalog import Catalog
 from miner.data.ledger import BasketLog
 from miner.engines import ENGINES
 from miner.errors import QueryError
-from miner.mining.driver import Driver
 from miner.mining.replay import Replay
 from miner.mining.threads import ThreadPool
 from miner.query import ESTIMATES, STRATEGIES, Query
@@ -150,8 +149,7 @@ def test_tiny_batches_split_among_threads_equal_brute_force(splits):
 
 
 @pytest.mark.parametrize("values", [VALUES["plain"], VALUES["ties"], VALUES["free"], range(-3, 20)])
-def test_dense_windows_that_conflicts_prune_equal_brute_force(values):
-    pruned = 0
+def test_dense_windows_equal_brute_force(values):
     for seed in range(12):
         rng = random.Random(seed)
         chances = {label: rng.uniform(0.6, 1) for label in LABELS[:8]}
@@ -159,13 +157,10 @@ def test_dense_windows_that_conflicts_prune_equal_brute_force(values):
             {label: rng.choice(values) for label, chance in chances.items() if rng.random() < chance} for _ in range(48)
         ]
         goal = random_goal(rng, "closure")
-        driver = Driver(Query(window=10, **goal), Catalog(LABELS), 0)
-        for first in range(0, len(baskets), 4):
-            if result := driver.push(Batch(log_of(baskets[first : first + 4]).baskets)):
-                rows = [(row.items, row.utility, row.baskets) for row in result.itemsets]
-                assert rows == reference.answer(baskets[first - 36 : first + 4], **goal), f"seed {seed}"
-                pruned += driver._engine._memory.total("pruned")
-    assert pruned
+        results = Replay(log_of(baskets), Query(batch=4, window=10, **goal)).results()
+        for result, held in zip(results, reference.windows(baskets, 4, 10), strict=True):
+            rows = [(row.items, row.utility, row.baskets) for row in result.itemsets]
+            assert rows == reference.answer(held, **goal), f"seed {seed}"
 
 
 @pytest.mark.parametrize("kind", ["plain", "ties", "losses"])

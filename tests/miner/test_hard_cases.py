@@ -63,6 +63,14 @@ def test_a_return_lowers_only_the_subsets_of_a_long_order_that_it_holds():
     assert dropped == [set(), {LABELS[0]}, {LABELS[2]}, {LABELS[3]}]
 
 
+def test_conflicts_spare_most_nodes_of_a_dense_search():
+    log = overlapping_orders(count=200, items=24)
+    # A limit that no answer reaches turns conflicts off.
+    (free,), (limited,) = (Replay(log, Query(k=5, max_items=most)).results() for most in (None, 22))
+    assert rows(free) == rows(limited)
+    assert 3 * free.tree_nodes < limited.tree_nodes
+
+
 def test_a_minimum_utility_answer_is_capped_and_says_so():
     result = mine([dict.fromkeys(LABELS[:20], 1)], min_utility=1)
     assert result.capped

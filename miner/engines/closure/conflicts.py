@@ -7,42 +7,43 @@ may be counted in two conflicts, so each is taken off what is left of both sides
 
 from miner.data.baskets import Int64s
 from miner.engines.closure.layout import Projection
-from miner.kernels.basics import Record, Records, signed, unsigned
+from miner.kernels.basics import Records, signed, unsigned
 from miner.kernels.intrinsics import lowest_bit
 from miner.kernels.jit import step
 
 
 @step
-def tighten(table: Projection, first: int, stop: int, node: Record, entries: Records, least: int, gains: Int64s) -> int:
-    """Lower the entries' bounds, and return how many fall under `least`. The rows must have masks."""
-    gains[: node.kept] = base = gaining = 0
-    for n in range(first, stop):
-        row = table.rows[n]
-        for line in range(unsigned(row.start + node.size), unsigned(row.end)):
-            gains[table.numbers[line]] += max(table.values[line], 0)
-    for number in range(node.kept):
+def falls_short(parent: Projection, occurrences: Records, head: int, is_root: bool, least: int, gains: Int64s) -> bool:
+    """Whether no itemset of an entry's subtree can earn `least`. `gains` is scratch for the entries before it."""
+    gains[:] = gaining = left = 0
+    slack = -least
+    for occurrence in occurrences:
+        gained = 0
+        for line in range(unsigned(parent.rows[occurrence.row].start + head), unsigned(occurrence.line)):
+            gains[parent.numbers[line]] += max(parent.values[line], 0)
+            gained += max(parent.values[line], 0)
+        slack, left = slack + max(occurrence.bound, gained), left + gained
+    for number in range(len(gains)):
         gaining |= signed(gains[number] > 0) << number
 
-    # Throughout, no itemset is worth more than `base` and the `gains` of its entries.
-    for n in range(first, stop):
-        row, stake = table.rows[n], 0
-        lines = unsigned(row.start + node.size)
-        for line in range(unsigned(row.start), lines):
-            stake += max(table.values[line], 0)
-        for line in range(lines, unsigned(row.end) if gaining & ~row.mask else lines):
-            moved = min(gains[table.numbers[line]], max(table.values[line], 0))
-            gains[table.numbers[line]] -= moved
-            stake += moved
-        base += stake
-        while stake and gaining & ~row.mask:
-            lacked = lowest_bit(gaining & ~row.mask)
+    for occurrence in occurrences:
+        row = parent.rows[occurrence.row]
+        lacking = ~(row.shared if is_root else row.mask)
+        if not 0 <= slack < left:
+            break
+        if not gaining & lacking:
+            continue
+        # The row stakes its head, and whatever of its lines no other conflict has taken from their entries.
+        gained = moved = 0
+        for line in range(unsigned(row.start + head), unsigned(occurrence.line)):
+            gain = max(parent.values[line], 0)
+            part = min(gain, gains[parent.numbers[line]])
+            gains[parent.numbers[line]] -= part
+            gained, moved = gained + gain, moved + part
+        stake, left = max(occurrence.bound - gained, 0) + moved, left - moved
+        while stake and gaining & lacking:
+            lacked = lowest_bit(gaining & lacking)
             lost = min(stake, gains[lacked])
-            stake, gains[lacked] = stake - lost, gains[lacked] - lost
+            stake, gains[lacked], slack, left = stake - lost, gains[lacked] - lost, slack - lost, left - lost
             gaining ^= signed(gains[lacked] == 0) << lacked
-
-    pruned = 0
-    for number in range(node.kept):
-        base += gains[number]
-        pruned += base < least <= entries[number].bound
-        entries[number].bound = min(entries[number].bound, base)
-    return pruned
+    return slack < 0

@@ -25,8 +25,6 @@ _MIN_BATCHES, _MAX_DENSITY, _MAX_LINES = 4, 0.05, 2_000_000
 # Opening a node costs about as much as storing this many lines.
 _LINES_PER_NODE = 50
 _MAX_BACKOFF = 64
-# A kept tree cannot prune by conflicts. That outweighs it where they prune this share of the nodes for each batch.
-_PRUNED_PER_BATCH = 0.01
 
 
 class ClosureEngine:
@@ -76,7 +74,8 @@ class ClosureEngine:
             self._back_off()
         elif followed:
             self._next_backoff = 0
-        elif self._memory.total("pruned") > _PRUNED_PER_BATCH * window.capacity * stats.tree_nodes:
+        elif self._store is None and self._memory.total("depths") > stats.tree_nodes * window.capacity**0.5:
+            # A deep tree is dear to keep: it cannot be pruned by conflicts, and a node reopens with all above it.
             self._backoff = max(self._backoff, 1)
         return found, stats
 

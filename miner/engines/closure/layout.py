@@ -38,9 +38,9 @@ NODE = fields("head size fixed entries kept perfect watched witness baskets losi
 COUNT = fields("bound baskets")
 # One level of the depth-first walk. Its table's part of the stack ends at `lines`, `rows` and `occurrences`.
 FRAME = fields("entry next built lines rows occurrences overflow")
-# What a thread has used of its tree, the nodes that it opened, visited and pruned for their conflicts, and whether it
-# ran out of room.
-USAGE = fields("nodes entries heads opened visited pruned overflow")
+# What a thread has used of its tree, the nodes that it opened and visited, the sum of the visited ones' depths, and
+# whether it ran out of room.
+USAGE = fields("nodes entries heads opened visited depths overflow")
 
 
 class Projection(NamedTuple):

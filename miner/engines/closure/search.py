@@ -1,7 +1,7 @@
 """The search: a depth-first walk that offers each node's itemsets, and opens the nodes that it lacks."""
 
 from miner.data.baskets import Int32s
-from miner.engines.closure.conflicts import tighten
+from miner.engines.closure.conflicts import falls_short
 from miner.engines.closure.layout import NONE, Rules, Store, ThreadState
 from miner.engines.closure.nodes import (
     KEEP_SHARE,
@@ -25,7 +25,7 @@ from miner.kernels.spec import STOP
 @pinned_step
 def search(store: Store, thread: ThreadState, rules: Rules, shared: SharedState, claims: Int32s) -> bool:
     """Walk the branches of the root that this thread owns or claims first, cheapest first. False on overflow."""
-    thread.usage[0].opened = thread.usage[0].visited = thread.usage[0].pruned = 0
+    thread.usage[0].opened = thread.usage[0].visited = thread.usage[0].depths = 0
     if not thread.number:
         offer_node(shared, rules, store, store.root, store.root.nodes[0], signed(NONE), thread.scratch.order)
     for rank in range(store.root.nodes[0].kept):
@@ -55,13 +55,16 @@ def _walk(store: Store, thread: ThreadState, rules: Rules, shared: SharedState, 
     while depth and not shared.heap.signal[STOP]:
         frame, entry = frames[depth], entry_at(store, thread, depth)
         if frame.next == NONE:
+            if not (rules.keeps or rules.limited) and _is_hopeless(store, thread, depth, threshold(shared.heap)):
+                depth -= 1
+                continue
             frame.next = frame.built = 0
             stale = entry.child == NONE or _is_stale(
                 thread, thread.tree.nodes[entry.child], rules, threshold(shared.heap)
             )
             if stale and not _open(store, thread, rules, depth, threshold(shared.heap)):
                 return
-            usage.visited += 1
+            usage.visited, usage.depths = usage.visited + 1, usage.depths + depth
             if thread.tree.nodes[entry.child].witness == NONE:
                 offer_node(
                     shared, rules, store, thread.tree, thread.tree.nodes[entry.child], rank, thread.scratch.order
@@ -83,6 +86,19 @@ def _walk(store: Store, thread: ThreadState, rules: Rules, shared: SharedState, 
             if not rules.keeps:
                 usage.nodes, usage.entries, usage.heads, entry.child = entry.child, node.entries, node.head, NONE
             depth -= 1
+
+
+@inlined
+def _is_hopeless(store: Store, thread: ThreadState, depth: int, least: int) -> bool:
+    """Whether its conflicts rule out the node at this depth, whose parent has its table."""
+    entry, above = entry_at(store, thread, depth), node_at(store, thread, depth - 1)
+    earlier = thread.frames[depth].entry - above.entries
+    # They take at most half of a bound, and are read from the rows' masks.
+    if entry.bound >= 2 * least or not 0 < earlier <= MASK_BITS:
+        return False
+    parent = store.table if depth == 1 else thread.stack
+    occurrences = parent.occurrences[entry.first : entry.stop]
+    return falls_short(parent, occurrences, above.size, depth == 1, least, thread.scratch.keys[:earlier])
 
 
 @inlined
@@ -134,8 +150,6 @@ def _open(store: Store, thread: ThreadState, rules: Rules, target: int, least: i
         first_row, wanted = add_rows(thread, frame, node, above, parent, occurrences, rules, signed(1)), False
         if usage.overflow:
             return False
-        if not (rules.keeps or rules.limited) and 1 < node.kept <= MASK_BITS:
-            usage.pruned += tighten(thread.stack, first_row, frame.rows, node, entries, least, thread.scratch.keys)
         for n in range(max(frame.next - 1, 0), node.kept):
             if _is_promising(entries[n], rules, least):
                 want_occurrences(frame, entries[n])
