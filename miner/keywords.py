@@ -67,7 +67,7 @@ class MineKeywords(StreamKeywords, total=False):
     amounts_in: Literal["units", "cents"] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
     decimal: Literal[".", ","] | None
-    discount_as: Literal["amount", "percent", "fraction", "unit", "order"] | None
+    discount_as: Literal["amount", "percent", "fraction", "unit", "order", "price"] | None
     discount_lines: Literal["spread", "keep"] | None
     cost_per: Literal["unit", "line"] | None
     reused_orders: Literal["split", "join"] | None

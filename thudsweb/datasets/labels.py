@@ -51,6 +51,7 @@ ANSWERS: dict[str, dict[Any, str]] = {
         "fraction": "A fraction (0.15)",
         "unit": "Money off each unit",
         "order": "Money off the whole order",
+        "price": "A lower unit price",
     },
     "profile": {key: profile.title for key, profile in PROFILES.items()} | {"none": "Another: guess the columns"},
     "cancelled": {"drop": "Leave out", "keep": "Count as sales"},

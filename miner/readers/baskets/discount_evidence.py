@@ -32,7 +32,6 @@ class DiscountEvidence:
         rows = rows[np.argsort(lines.order_keys[rows], kind="stable")]
         self._rows = rows
         self.name, self.cells = name, lines.column(name)
-        self._priced = lines.column(lines.mapping.price or lines.mapping.value)
         self.money, self.units = floats(money)[rows], floats(units)[rows]
         self.sizes, self.blank = np.abs(floats(discount.measure))[rows], discount.blank[rows]
         self.is_first = starts_of_runs(lines.order_keys[rows])
@@ -93,7 +92,8 @@ class DiscountEvidence:
             return ["amount"]
         exceeds_line = bool((self.sizes > self.money + 1e-9).any())
         if is_small:
-            return ["fraction"] if exceeds_line or self._is_unlike_money() else ["fraction", "amount"]
+            is_trifling = sizes.sum() < _LEAST_SHARE * self.money[self.sizes > 0].sum()
+            return ["fraction"] if exceeds_line or is_trifling else ["fraction", "amount"]
         if exceeds_line:
             exceeds_order = (self.sizes > self.by_order(self.money)[self.orders] + 1e-9).any()
             if exceeds_order or not self.placement():
@@ -101,14 +101,6 @@ class DiscountEvidence:
             return ["amount"] if (sizes % 1).any() else ["percent", "amount"]
         is_whole = not (sizes % 1).any() and not self.cells.matches(r".*[.,]\d\d").any()
         return ["amount", "percent"] if is_whole and np.median(sizes) >= _LEAST_PERCENTAGE else ["amount"]
-
-    def _is_unlike_money(self) -> bool:
-        """As money it would be too little to offer, or it is written 0.5 where the file's money is written 6.50."""
-        given = self.sizes > 0
-        if self.sizes.sum() < _LEAST_SHARE * self.money[given].sum():
-            return True
-        is_padded = self._priced.matches(r".*[.,]\d\d\D*")[self._rows].all() and self._priced.matches(r".*0\D*").any()
-        return bool(is_padded and self.sizes.max() < 1 and self.cells.matches(r".*[.,][1-9]").any())
 
     def placement(self) -> str | None:
         """`order` if it is written once an order or repeated on its lines, and `unclear` if that may be chance."""

@@ -10,7 +10,7 @@ from miner.readers.baskets.amounts import A_NUMBER, floats
 from miner.readers.baskets.discount_evidence import DiscountEvidence
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.errors import Question
-from miner.readers.mapping.vocabulary import MISSING, plain, rank
+from miner.readers.mapping.vocabulary import MISSING, hints, plain, rank
 from miner.readers.values.numbers import Numbers
 
 _MEANINGS = {
@@ -19,6 +19,7 @@ _MEANINGS = {
     "fraction": "a fraction of the line",
     "unit": "money off each unit",
     "order": "money off the whole order, once",
+    "price": "a lower unit price, where it is given",
 }
 _AFTER_DISCOUNT = re.compile("^net(?!to)|net$|final|discounted|afterdiscount|paid")
 _BEFORE_DISCOUNT = re.compile("gross|brutto|beforediscount")
@@ -60,6 +61,10 @@ def _judge(lines: MappedLines, evidence: DiscountEvidence) -> str | None:
     if not evidence.sizes.any():
         return mapping.discount_as or "amount"
     is_guess = "discount" in lines.doubts.guessed
+    if hints("price paid", name) and (is_guess or not mapping.discount_as):
+        if (evidence.sizes * evidence.units > evidence.money + 1e-9).any():
+            return None
+        return _noted(lines, name, "price")
     shown = evidence.shown_kind()
     if is_guess and not shown and evidence.is_in_money():
         return None
@@ -79,11 +84,17 @@ def _judge(lines: MappedLines, evidence: DiscountEvidence) -> str | None:
     if len(kinds) > 1:
         question = Message("discount_meaning", "{column} can be read in more than one way. What is it?", column=name)
         raise Question("discount_as", question, {kind: _MEANINGS[kind].capitalize() for kind in kinds})
-    if not mapping.discount_as and kinds != ["order"]:
+    return _noted(lines, name, kinds[0])
+
+
+def _noted(lines: MappedLines, name: str, kind: str) -> str:
+    if not lines.mapping.discount_as and kind != "order":
         text = "{column} is taken off as {meaning}. To change that, set {option}, or set {none}."
-        values = {"column": name, "meaning": _MEANINGS[kinds[0]], "none": Option("discount", "")}
+        if kind == "price":
+            text = text.replace("taken off", "read")
+        values = {"column": name, "meaning": _MEANINGS[kind], "none": Option("discount", "")}
         lines.notes.append(Message("discount_kind", text, Option("discount_as"), **values))
-    return kinds[0]
+    return kind
 
 
 def _is_before_discounts(lines: MappedLines, evidence: DiscountEvidence) -> bool | None:
@@ -119,6 +130,9 @@ def _discounted(lines: MappedLines, money: Measure, units: Measure, discount: Nu
     sizes, scale = np.abs(discount.measure.values), discount.measure.scale
     if not sizes.any():
         return money
+    if kind == "price":
+        listed = Measure(money.values * (sizes == 0), money.scale)
+        return lines.arithmetic.minus(listed, lines.arithmetic.times(Measure(-sizes, scale), units))
     if kind == "unit":
         return lines.arithmetic.minus(money, lines.arithmetic.times(Measure(sizes, scale), units))
     if kind == "amount":

@@ -14,7 +14,7 @@ from miner.readers.baskets.arrays import combined, some_places, starts_of_runs
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
-from miner.readers.mapping.order_totals import is_order_total, only_units
+from miner.readers.mapping.order_totals import ZERO, is_order_total, only_units
 from miner.readers.mapping.vocabulary import plain
 from miner.readers.values.exact import Floats
 
@@ -25,28 +25,40 @@ _REPRICING = 0.25
 _MOST_TAX = 0.3
 
 
-def rule_out_order_total(lines: MappedLines, items: Int32s) -> None:
-    """Guessed money may show only after the first rows that it is the whole order's. Then items count by units."""
-    mapping, role = lines.mapping, "price" if lines.mapping.price else "value"
-    name = getattr(mapping, role)
-    if not (name and mapping.order and mapping.shape == "lines" and role in lines.doubts.guessed):
+def rule_out_order_totals(lines: MappedLines, items: Int32s) -> None:
+    """Guessed money may show only after the first rows that it is the whole order's."""
+    mapping, doubts = lines.mapping, lines.doubts
+    if not mapping.order or mapping.shape != "lines" or doubts.mixed_money:
         return
-    if name in lines.lookups.by_column or lines.doubts.mixed_money:
-        return
-    amounts, numbers = lines.column(name).codes, lines.column(mapping.order[0]).codes
+    lines.doubts = replace(doubts, totals=[name for name in doubts.totals if not _is_the_orders(lines, name, items)])
+    for role in ("price", "value", "profit"):
+        name = getattr(lines.mapping, role)
+        if not (name and role in doubts.guessed and _is_the_orders(lines, name, items)):
+            continue
+        if role == "profit":
+            lines.decide(profit="")
+            continue
+        for option, rivals in (("value", lines.doubts.totals), ("price", doubts.rivals.get("price"))):
+            if rivals:
+                text = "{column} belongs to the whole order. Which column holds the {role}?"
+                question = Message("which_price", text, column=name, role=option)
+                raise Question(option, question, {each: each for each in rivals})
+        lines.notes.append(only_units(name))
+        lines.decide(**dict.fromkeys(("price", "value", "discount", "order_discount", "refund", "cost", "profit"), ""))
+
+
+def _is_the_orders(lines: MappedLines, name: str, items: Int32s) -> bool:
+    if name in lines.lookups.by_column:
+        return False
+    cells, mapping = lines.column(name), lines.mapping
+    amounts, numbers = cells.codes * ~cells.matches(ZERO), lines.column((mapping.order or ("",))[0]).codes
     # Most files show at once that it differs within an order, which saves grouping their lines.
     follows = numbers[1:] == numbers[:-1]
-    if np.count_nonzero(follows & (amounts[1:] != amounts[:-1]) & (amounts[1:] != 0)) > follows.sum() / 2:
-        return
-    kept = lines.audit.kept
-    purchases = combined(items, lines.column(mapping.quantity or mapping.item).codes)
-    if not is_order_total(name, lines.order_keys[kept], purchases[kept], amounts[kept]):
-        return
-    if prices := lines.doubts.rivals.get("price"):
-        question = Message("which_price", "{column} belongs to the whole order. Which holds the price?", column=name)
-        raise Question("price", question, {each: each for each in prices})
-    lines.notes.append(only_units(name))
-    lines.decide(**dict.fromkeys(("price", "value", "discount", "order_discount", "refund", "cost", "profit"), ""))
+    differs = follows & (amounts[1:] != amounts[:-1]) & (amounts[1:] != 0) & (amounts[:-1] != 0)
+    if np.count_nonzero(differs) > follows.sum() / 2:
+        return False
+    kept, purchases = lines.audit.kept, combined(items, lines.column(mapping.quantity or mapping.item).codes)
+    return is_order_total(name, lines.order_keys[kept], purchases[kept], amounts[kept])
 
 
 def judge_price(lines: MappedLines, price: Measure, units: Measure, items: Int32s) -> bool:

@@ -14,7 +14,8 @@ FEW_PERCENT = 0.03
 
 def ask_about_losses(lines: MappedLines, measures: dict[str, Measure]) -> None:
     mapping, (measure, (values, _)) = lines.mapping, next(iter(measures.items()))
-    if (unread := lines.doubts.rivals.get("value")) and "value" in lines.doubts.guessed:
+    unread = [name for name in lines.doubts.rivals.get("value", []) if not lines.column(name).blank.all()]
+    if unread and "value" in lines.doubts.guessed and not (mapping.price or mapping.value):
         role = (
             "price"
             if re.search("price|preis|prix|precio", unread[0], re.I) and "total" not in unread[0].lower()

@@ -19,18 +19,19 @@ from miner.readers.baskets.line_values import (
     judge_price,
     judge_total,
     judge_value,
-    rule_out_order_total,
+    rule_out_order_totals,
 )
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.assignment import MONEY_IS
-from miner.readers.mapping.vocabulary import plain, rank
+from miner.readers.mapping.vocabulary import WITH_CENTS, hints, plain, rank
 from miner.readers.tables.database import Flags
 from miner.readers.values.numbers import Numbers
 
 
 def read_measures(lines: MappedLines, items: Int32s, not_money: Flags) -> dict[str, Measure]:
     """The default measure comes first, and `units` last. A discount on a whole order is not yet taken off."""
-    rule_out_order_total(lines, items)
+    rule_out_order_totals(lines, items)
+    _rule_out_flags(lines)
     find_cancelled(lines)
     not_money = not_money | leave_out_other_currencies(lines)
     numbers = read_numbers(lines, not_money)
@@ -67,6 +68,15 @@ def read_measures(lines: MappedLines, items: Int32s, not_money: Flags) -> dict[s
     if profit := _profit(lines, money, units, numbers):
         measures.setdefault("profit", profit)
     return measures | {"units": units}
+
+
+def _rule_out_flags(lines: MappedLines) -> None:
+    """A loosely named column, such as Promo, that was empty in the first rows is money only if it has cents."""
+    for role in lines.doubts.guessed & {"discount", "refund"}:
+        name = getattr(lines.mapping, role)
+        is_loose = name and rank(role, name) is None and hints(role, name)
+        if is_loose and not lines.column(name).matches(WITH_CENTS).any():
+            lines.decide(**{role: ""})
 
 
 def _refuse_gaps(lines: MappedLines, numbers: dict[str, Numbers]) -> None:

@@ -34,7 +34,8 @@ class Doubts:
 
     @property
     def columns(self) -> list[str]:
-        return self.checks + self.totals + self.rivals.get("quantity", []) + [MONEY_IS] * self.mixed_money
+        amounts = self.rivals.get("quantity", []) + self.rivals.get("value", [])
+        return self.checks + self.totals + amounts + [MONEY_IS] * self.mixed_money
 
 
 class Assignment:
@@ -55,6 +56,8 @@ class Assignment:
         self.given = given
         self.per_basket = per_basket
         self.joined = joined
+        # Each record was an order with a list of its items.
+        self.lists_items = any(name.startswith("line item.") for name in sample)
         self.notes: list[str] = []
         self.doubts = Doubts()
         # Columns that a profile knows, and that must not be guessed to be something else.
@@ -123,7 +126,8 @@ class Assignment:
 
     def describes_order(self, column: SampleColumn) -> bool:
         """Where it stands shows that it is the order's, whatever its values."""
-        return column.name in self.per_basket or self.is_of("order", column)
+        is_outer = self.lists_items and column.name not in self.joined and not column.name.startswith("line item.")
+        return is_outer or column.name in self.per_basket or self.is_of("order", column)
 
     def is_per_order(self, column: SampleColumn) -> bool:
         order = self["order"]

@@ -127,7 +127,7 @@ def _orders_by_values(columns: list[SampleColumn]) -> list[SampleColumn]:
 def _order_by_values(assigned: Assignment, shape: str) -> None:
     vague = _vague(assigned)
     # A row or a record that lists its items is an order, even if the first ones have one item each.
-    if shape != "lines" or any(name.startswith("line item.") for name in assigned.sample):
+    if shape != "lines" or assigned.lists_items:
         serial = (each for each in vague if each.runs == each.distinct and each.is_complete)
         assigned.settle("order", (each for each in serial if each.holds("whole", "text")))
     if shape != "lines":

@@ -6,8 +6,8 @@ from statistics import median
 from miner.messages import Option
 from miner.readers.baskets.arrays import combined
 from miner.readers.mapping.assignment import Assignment
-from miner.readers.mapping.order_totals import is_order_total, only_units
-from miner.readers.mapping.vocabulary import CURRENCY_CODES, NAMED_CURRENCY, hints, plain, rank
+from miner.readers.mapping.order_totals import ZERO, is_order_total, only_units
+from miner.readers.mapping.vocabulary import CURRENCY_CODES, NAMED_CURRENCY, WITH_CENTS, hints, plain, rank, roles_named
 from miner.readers.tables.sample import SampleColumn
 
 _MOST_CHECKS = 4
@@ -58,7 +58,8 @@ def _is_the_orders(assigned: Assignment, column: SampleColumn) -> bool:
     if assigned.per_basket or column.name in assigned.joined or not (order and item):
         return assigned.describes_order(column)
     purchases = combined(item.codes, (assigned["quantity"] or item).codes)
-    return is_order_total(column.name, order.codes_filled_down, purchases, column.codes)
+    amounts = column.codes * [not re.fullmatch(ZERO, cell) for cell in column.cells]
+    return is_order_total(column.name, order.codes_filled_down, purchases, amounts)
 
 
 def _price_or_value(assigned: Assignment) -> None:
@@ -98,20 +99,29 @@ def _unnamed_amounts(assigned: Assignment) -> None:
 def _reductions(assigned: Assignment) -> None:
     """By name alone: a long file's first discount may come after the sample, so all the lines judge what it means."""
 
-    def candidates(sign: str) -> list[SampleColumn]:
-        columns = [each for each in assigned.named(sign, empty_too=True) if each.numeric or not each.kinds]
+    amounts = [each for each in assigned.free(empty_too=True) if each.numeric or not each.kinds]
+
+    def candidates(role: str, loosely: bool = False) -> list[SampleColumn]:
+        columns = [each for each in assigned.named(role, empty_too=True) if each in amounts]
+        columns += [each for each in amounts if loosely and _may_be(role, each)]
         return sorted(columns, key=lambda each: not each.some("[1-9]"))
 
-    # Under a looser name, a whole number may be a flag, a code or a count.
-    decimals = [each for each in assigned.free() if each.numeric and each.some(r"[.,]\d\d\D*$")]
-    loose = [each for each in assigned.unknown() if each in decimals and hints("discount", each.name)]
-    either = candidates("discount") + loose * bool(assigned["price"])
-    assigned.settle("discount", (each for each in either if not assigned.describes_order(each)))
+    either = candidates("discount", loosely=bool(assigned["price"]))
+    is_listed = assigned["price"] and "price" in assigned.doubts.guessed
+    lower = [each for each in assigned.own(amounts) if is_listed and hints("price paid", each.name)]
+    assigned.settle("discount", (each for each in either + lower if not assigned.describes_order(each)))
     # Beside a discount that is named the line's, a bare one is the order's.
     is_lines = (own := assigned["discount"]) and rank("discount", own.name) == 0
     bare = [each for each in either if assigned.describes_order(each) or (is_lines and rank("discount", each.name))]
     assigned.settle("order_discount", candidates("order_discount") + [each for each in bare if each is not own])
-    assigned.settle("refund", candidates("refund") + [each for each in decimals if hints("refund", each.name)])
+    assigned.settle("refund", candidates("refund", loosely=True))
+
+
+def _may_be(role: str, column: SampleColumn) -> bool:
+    """Under a loose name, a whole number may be a flag, a code or a count."""
+    others = roles_named([column.name])
+    is_like_money = others <= {"void"} if column.some(WITH_CENTS) else not (others or column.some("[1-9]"))
+    return is_like_money and hints(role, column.name)
 
 
 def _choose_checks(assigned: Assignment) -> None:
@@ -133,7 +143,12 @@ def _doubt_quantity(assigned: Assignment) -> None:
         return not (is_the_items or assigned.is_per_order(column) or column.is_position_in(order))
 
     small = [each for each in assigned.own(assigned.unknown()) if each.share(r"^-?[1-9]\d?([.,]0+)?$") > 0.8]
-    assigned.doubts.rivals["quantity"] = [each.name for each in small if each.every("1([.,]0+)?") or is_free(each)]
+    likely = [each for each in small if each.every("1([.,]0+)?") or is_free(each)]
+    assigned.doubts.rivals["quantity"] = [each.name for each in _still_empty(assigned, "quantity") + likely]
+
+
+def _still_empty(assigned: Assignment, *signs: str) -> list[SampleColumn]:
+    return [each for sign in signs for each in assigned.own(assigned.named(sign, empty_too=True)) if not each.filled]
 
 
 def _doubt_money(assigned: Assignment) -> None:
@@ -142,9 +157,12 @@ def _doubt_money(assigned: Assignment) -> None:
     cents = [each for each in assigned.unknown() if each.share(r"\d[.,]\d\d$") > 0.5]
     money = [each for each in numeric if _is_money(each, each in cents) or rank("total", each.name) is not None]
     totals = [each for each in money if assigned.is_per_order(each) or _is_the_orders(assigned, each)]
-    if own := [each.name for each in assigned.own(money) if each not in totals]:
-        assigned.doubts.rivals["value"] = own
-    elif totals:
+    own = [each for each in assigned.own(money) if each not in totals]
+    empty = _still_empty(assigned, "price", "value") * assigned.is_open("price")
+    assigned.doubts.rivals["value"] = [each.name for each in own + empty]
+    if own:
+        return
+    if totals:
         assigned.notes.append(only_units(totals[0].name))
     elif likely := [each.name for each in numeric if each.kinds["number"] and not assigned.is_per_order(each)]:
         text = "Items count by units. If {columns} is a unit price or a line value, set {option} or {other}."

@@ -8,6 +8,7 @@ from miner.messages import Message
 from miner.readers.baskets.arrays import Integers, among, combined, dense, spread, starts_of_runs
 from miner.readers.mapping.vocabulary import plain, rank
 
+ZERO = "[^1-9]*"
 _FEW_ORDERS = 3
 _ENOUGH_LINES = 10
 
@@ -15,7 +16,7 @@ _ENOUGH_LINES = 10
 def is_order_total(name: str, orders: Integers, purchases: Integers, amounts: Integers) -> bool:
     """It is written once an order or repeated on its lines, and that is not because the items cost the same.
 
-    The arrays number each line's order, its item and quantity, and its cell, with 0 for an empty cell.
+    The arrays number each line's order, its item and quantity, and its cell, with 0 for one that is empty or zero.
     """
     if re.match("line|item", plain(name)) or not amounts.any():
         return False
@@ -32,10 +33,12 @@ def _goes_with(orders: Integers, name: str, purchases: Integers, amounts: Intege
     if (ranges[mixed] == 0).sum() <= 0.9 * mixed.sum():
         return False
     judged, priced = mixed[orders], dense(combined(purchases, amounts))
-    if among(priced, priced[~judged & filled])[judged].mean() > 0.75:  # as they cost in orders of their own
+    if among(priced, priced[~judged & filled])[judged & filled].mean() > 0.75:  # as in orders of their own
         return False
     varies = (spread(purchases, amounts, size, filled) > 0)[: purchases.max() + 1]
-    is_written_once = filled[judged].mean() < 0.7 and (mixed.sum() >= _FEW_ORDERS or size < 3 * _ENOUGH_LINES)
+    is_written_once = filled[judged].mean() < 0.7 and (
+        size < 3 * _ENOUGH_LINES or (mixed.sum() >= _FEW_ORDERS and varies.any())
+    )
     if rank("price", name) is not None:
         return bool(judged.sum() - mixed.sum() >= _ENOUGH_LINES and varies.mean() > 0.3)
     is_likely = rank("total", name) is not None or varies.any() or mixed.sum() >= _FEW_ORDERS

@@ -176,6 +176,7 @@ DISCOUNT_LINE = (
     r"(\S+[ _-]){0,2}(discounts?|coupon|promo(tion)?|\pL*rabatt|remise|descuento|desconto|sconto|korting)"
     r"( ?[:(].*| - .*| (code|-?[$€£]?\d).*)?"
 )
+WITH_CENTS = r".*[.,]\d\d\D*$"
 CENTS = re.compile(r"(?i)(?<![a-z])(cents|cent_?amount|pence|minor([ _]units?)?)\W*$|(?-i:[a-z]Cents$)")
 CURRENCY_CODES = (
     "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KRW|MXN|MYR|NGN|NOK|NZD|PHP|PLN|"

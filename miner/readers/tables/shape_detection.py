@@ -131,8 +131,17 @@ def is_bracketed(column: SampleColumn) -> bool:
     return bool(column.filled) and all(cell[0] + cell[-1] in ("[]", "{}") for cell in column.filled)
 
 
-def list_separator(column: SampleColumn) -> str:
+def list_separator(table: Table, column: SampleColumn) -> str:
+    if not column.some("[,;|]"):
+        return later_separator(table, column) or ","
     return max(",;|", key=lambda mark: sum(mark in cell for cell in column.filled))
+
+
+def later_separator(table: Table, column: SampleColumn) -> str:
+    """Where the first rows have one item each: the mark between two of those items further down, if there is one."""
+    items = "|".join(re.escape(item) for item, _ in Counter(column.filled).most_common(20))
+    between = next(table.find(f"(?:{items})[,;|](?= ?(?:{items}))"), "") if items else ""
+    return between[-1:]
 
 
 def orders_span_rows(table: Table, sample: TableSample, but: str = "") -> bool:
@@ -158,12 +167,14 @@ def list_column(table: Table, sample: TableSample, options: ReadOptions) -> str 
     column = sample[name]
     if options.shape is None and orders_span_rows(table, sample, but=name):
         return None
-    separator = list_separator(column)
+    plural = plain(name).endswith(("s", "list", "purchased", "basket", "cart")) or "(s)" in name
+    if not (is_bracketed(column) or column.some("[,;|]")):
+        return name if plural and later_separator(table, column) else None
+    separator = list_separator(table, column)
     cells = [[entry.strip() for entry in cell.split(separator)] for cell in column.filled[:300]]
     several = sum(len(entries) > 1 for entries in cells)
     if is_bracketed(column) or (several and (options.shape or column.every(COUNTED))):
         return name
-    plural = plain(name).endswith(("s", "list", "purchased", "basket", "cart")) or "(s)" in name
     # In "Mug, large" the second word never comes first, but a listed item can stand anywhere.
     mixed = {entries[0] for entries in cells} & {entry for entries in cells for entry in entries[1:]}
     per_line = roles_named(each for each in names if "items" not in plain(each)) & {"quantity", "price"}

@@ -93,7 +93,7 @@ class Listed(Unfolded):
         self._name = name
         column = sample[name]
         self._bracketed = is_bracketed(column)
-        self._separator = "," if self._bracketed else list_separator(column)
+        self._separator = "," if self._bracketed else list_separator(table, column)
         self._counted = all(re.match(COUNTED, cell) for cell in column.filled)
         # Square counts an item only where there are several: `2 x tea, mug`.
         entries = {entry for cell in column.filled for entry in self._split(cell)}

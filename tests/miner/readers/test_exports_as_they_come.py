@@ -82,7 +82,7 @@ PRICED = {
         2025-01-02 10:04:00,Tea,6.5
     """,
     "a discount as a fraction": """
-        OrderID,ProductName,UnitPrice,Quantity,Discount
+        OrderID,ProductName,UnitPrice,Quantity,DiscountRate
         1,Tea,6.50,2,0
         1,Mug,20.00,1,0.1
         2,Tea,13.00,1,0.5

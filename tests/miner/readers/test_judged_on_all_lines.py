@@ -1,5 +1,7 @@
 """What the money means is judged on every line, and not on the first thousand."""
 
+import json
+
 import pytest
 
 from miner.readers import Question
@@ -73,7 +75,7 @@ def test_an_unknown_quantity_need_never_be_one(load):
         ("40.50,12", "80.00,7", ["amount", "percent"]),
         ("400.00,0.25", "800.00,0.10", {"tea": 300, "mug": 720}),
         ("0.40,0.50", "10.00,0.25", {"tea": 0.2, "mug": 7.5}),
-        ("3.20,0.5", "10.00,0.25", {"tea": 1.6, "mug": 7.5}),
+        ("3.20,0.5", "10.00,0.25", ["fraction", "amount"]),
     ],
 )
 def test_a_discount_is_a_rate_only_where_it_cannot_be_money(load, tea, mug, expected):
@@ -99,3 +101,63 @@ def test_remarks_beside_baskets_are_no_items(load):
     reading = load("tea,mug,jam,\nmug,,,please ring twice\njam,tea,,gift wrap\ntea,,,\n")
     assert [list(basket) for basket in map(sorted, baskets(reading))][1:3] == [["mug"], ["jam", "tea"]]
     assert noted(reading, "remarks")
+
+
+LATE = "".join(f"{number},tea,3.00,{{0}}\n" for number in range(1200))
+PAIRS = [["tea", "mug"], ["jam", "mug", "tea"], ["tea", "jam"]] * 5
+
+
+def test_an_orders_total_may_have_zeros_below_it(load):
+    text = with_totals("Total", PAIRS, once=True).replace(",\n", ",0.00\n")
+    assert list(load(text).ledger.measures) == ["units"]
+
+
+def test_free_extras_do_not_make_a_value_the_orders(load):
+    rows = (f"{n},{item},{price}\n{n},sauce,0.00\n" for n, (item, price) in enumerate(list(PRICES.items()) * 10))
+    assert total(load("order,item,total\n" + "".join(rows))) == 170
+
+
+@pytest.mark.parametrize("name", ["Total", "Profit"])
+def test_a_late_total_is_no_rival_to_the_price(load, name):
+    text = with_totals(name, SINGLES + PAIRS * 20, price=True).replace("\n", ",1\n").replace("price,1", "price,qty")
+    reading = load(text)
+    assert (total(reading), list(reading.ledger.measures)) == (17 * 400 + 3700, ["revenue", "units"])
+
+
+@pytest.mark.parametrize("early", ["", "0"])
+@pytest.mark.parametrize(
+    ("name", "late", "worth"),
+    [
+        ("Markdown", "1.25", 6.75),
+        ("Refund", "1.25", 6.75),
+        ("Promo", "1", 8),
+        ("Promo", "SPRING", 8),
+        ("Sale Price", "5.50", 5.5),
+        ("Sale Price", "9.50", 8),
+    ],
+)
+def test_a_reduction_may_start_late(load, early, name, late, worth):
+    reading = load(f"order,item,price,{name}\n{LATE.format(early)}x,mug,8.00,{late}\n")
+    assert baskets(reading)[-2:] == [{"tea": 3}, {"mug": worth}]
+
+
+@pytest.mark.parametrize(("header", "option"), [("price,qty", "quantity"), ("weight,price", "price")])
+def test_amounts_that_start_late_are_a_question(load, header, option):
+    text = f"order,item,{header}\n{LATE.format('')}"
+    assert load(text).ledger.size == 1200
+    with pytest.raises(Question) as caught:
+        load(text + "x,mug,8.00,2\n")
+    assert caught.value.option == option
+
+
+@pytest.mark.parametrize("mark", [", ", "|"])
+def test_a_list_may_start_with_single_items(load, mark):
+    rows = (f'{n},"{mark.join(order)}",{len(order)}.50\n' for n, order in enumerate(SINGLES + PAIRS))
+    ledger = load("order,items,total\n" + "".join(rows)).ledger
+    assert (set(ledger.catalog.labels), list(ledger.measures)) == (set(PRICES), ["units"])
+
+
+def test_money_outside_a_records_items_is_the_orders(load):
+    items = [{"name": "tea", "price": 10}, {"name": "mug", "price": 30}]
+    orders = [{"id": number, "discount": 4, "items": items} for number in (1, 2)]
+    assert baskets(load(json.dumps(orders))) == [{"tea": 9, "mug": 27}] * 2
