@@ -71,30 +71,48 @@ def less_one_basket(baskets: Int64s) -> Floats:
     return 1 - 1 / np.maximum(baskets, 1)
 
 
-class Affinity:
-    """Baskets with their model of chance. `score` takes a catalog's item numbers; the rest take the index's.
+def lines_with(baskets: Baskets, items: Int32s | Sequence[int]) -> Flags:
+    """By line, whether it is of one of these items."""
+    wanted = np.zeros(max(baskets.items.max(initial=0), np.max(items, initial=0)) + 1, bool)
+    wanted[items] = True
+    return wanted[baskets.items]
 
-    `signal` is a budget's, whose owner must check it afterwards.
+
+def score_bundles(baskets: Baskets, label_ranks: Int32s, bundles: Bundles, signal: Int64s | None = None) -> Scores:
+    """The bundles are in a catalog's numbers. One with an item that did not sell has no baskets, and none expected."""
+    affinity = Affinity(baskets, label_ranks, signal, lines_with(baskets, bundles.items))
+    numbers, rows = affinity.numbers[bundles.items], len(bundles.sizes)
+    sold = bundles.sums(numbers < 0) == 0
+    numbers = numbers[np.repeat(sold, bundles.sizes)]
+    found, _ = affinity.measure(Bundles(offsets(bundles.sizes[sold]), numbers).sorted_by(numbers))
+    scores = Scores._make(np.zeros(rows, column.dtype) for column in found)
+    for column, values in zip(scores, found, strict=True):
+        column[sold] = values
+    return scores
+
+
+class Affinity:
+    """Baskets with their model of chance. Its methods take the index's item numbers.
+
+    `signal` is a budget's, whose owner must check it afterwards. Chance comes from all the lines, but indexing is
+    most of the work, so it can be kept to some `lines`. Measuring a bundle needs all the lines of its items.
     """
 
-    def __init__(self, baskets: Baskets, label_ranks: Int32s, signal: Int64s | None = None) -> None:
-        self.index, self.catalog_items = index_baskets(baskets, label_ranks)
-        self.counts = np.diff(self.index.item_starts)
-        self.chance = fit_chance(self.counts, np.diff(self.index.starts))
-        self.signal = np.zeros(1, np.int64) if signal is None else signal
+    def __init__(
+        self, baskets: Baskets, label_ranks: Int32s, signal: Int64s | None = None, lines: Flags | None = None
+    ) -> None:
+        sizes, counts = np.diff(baskets.starts), np.bincount(baskets.items)
+        sizes, sold = sizes[sizes > 0], np.flatnonzero(counts)
+        self.catalog_items = sold[np.lexsort((label_ranks[sold], counts[sold]))].astype(np.int32)
         self.numbers = np.full(len(label_ranks), -1, np.int32)  # by catalog item; -1 if it did not sell
-        self.numbers[self.catalog_items] = np.arange(len(self.counts))
+        self.numbers[self.catalog_items] = np.arange(len(sold))
+        self.baskets, self.counts = baskets._replace(starts=offsets(sizes)), counts[self.catalog_items]
+        self.chance = fit_chance(self.counts, sizes)
+        self.signal = np.zeros(1, np.int64) if signal is None else signal
+        self.index_lines(lines)
 
-    def score(self, bundles: Bundles) -> Scores:
-        """A bundle with an item that did not sell has no baskets, and none expected."""
-        numbers, rows = self.numbers[bundles.items], len(bundles.sizes)
-        sold = bundles.sums(numbers < 0) == 0
-        numbers = numbers[np.repeat(sold, bundles.sizes)]
-        found, _ = self.measure(Bundles(offsets(bundles.sizes[sold]), numbers).sorted_by(numbers))
-        scores = Scores._make(np.zeros(rows, column.dtype) for column in found)
-        for column, values in zip(scores, found, strict=True):
-            column[sold] = values
-        return scores
+    def index_lines(self, lines: Flags | None) -> None:
+        self.index = index_baskets(self.baskets, self.numbers, lines)
 
     def measure(self, bundles: Bundles) -> tuple[Scores, Floats]:
         """The scores, and each item's capped part of its bundle's value."""
@@ -117,7 +135,7 @@ class Affinity:
         """
         sizes = bundles.sizes
         log_factorials = np.cumsum(np.log(np.arange(1, sizes.max(initial=1) + 1)))
-        weights = log_factorials[sizes - 1] + bundles.sums(np.log(self.counts[bundles.items] / len(self.index.items)))
+        weights = log_factorials[sizes - 1] + bundles.sums(np.log(self.counts[bundles.items] / len(self.baskets.items)))
         return math.log(SIGNIFICANCE) - (sizes - 1) * math.log(2) + weights
 
     def additions(self, beam: Beam) -> Additions:

@@ -156,7 +156,7 @@ def best_additions(index: Index, chance: Chance, beam: Beam, signal: Int64s) -> 
                 other
             ]:
                 continue
-            sold, block = index.item_starts[other + 1] - index.item_starts[other], other // _BLOCK
+            sold, block = chance.item_baskets[other], other // _BLOCK
             value = sold if beam.by_evidence else value
             if floors_of[block] != number + 1:
                 floors[block], floors_of[block] = _expected(chance.item_odds[block * _BLOCK], by_class), number + 1
@@ -247,7 +247,7 @@ def count_bundles(
                 trials += by_class[place, BASKETS, size_class]
             _free_places(chance, bundle, place, by_class[place])
             expected = _expected(chance.item_odds[item], by_class[place])
-            fewest = min(int(trials), index.item_starts[item + 1] - index.item_starts[item])
+            fewest = min(int(trials), chance.item_baskets[item])
             result.conditional[row] = max(result.conditional[row], expected)
             result.log_p[row] = max(result.log_p[row], log_binomial_tail(whole, fewest, expected))
         result.independent[row] = _independent(chance, bundle, by_class[size])

@@ -26,12 +26,13 @@ class Chance(NamedTuple):
     classes: Int64s  # by basket
     class_sizes: Floats  # the mean size of each class
     class_baskets: Int64s
+    item_baskets: Int64s
 
 
 def fit_chance(counts: Int64s, sizes: Int64s) -> Chance:
     """`counts` are the baskets that hold each item, and `sizes` the items in each basket. Neither has a zero."""
     if not len(sizes):
-        return Chance(np.zeros(0), np.zeros(1), sizes, np.zeros(0), sizes)
+        return Chance(np.zeros(0), np.zeros(1), sizes, np.zeros(0), sizes, counts)
     octaves = np.rint(np.log2(sizes) * _CLASSES_AN_OCTAVE).astype(np.int64)
     classes = (np.cumsum(np.bincount(octaves) > 0) - 1)[octaves]
     baskets = np.bincount(classes)
@@ -49,7 +50,7 @@ def fit_chance(counts: Int64s, sizes: Int64s) -> Chance:
     grid = np.geomspace(0.5 / (x @ items), 2 * y.max(), _GRID)
     grid_sizes = _probabilities(grid, x) @ items
     size_odds = np.exp(np.interp(np.log(np.arange(1, sizes.max() + 1)), np.log(grid_sizes), np.log(grid)))
-    return Chance(x[kinds], np.append(0.0, size_odds), classes, class_sizes, baskets)
+    return Chance(x[kinds], np.append(0.0, size_odds), classes, class_sizes, baskets, counts)
 
 
 def _probabilities(rows: Floats, columns: Floats) -> Floats:

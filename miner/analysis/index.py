@@ -1,6 +1,6 @@
 """One window's baskets, arranged for counting bundles against chance."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,34 +27,34 @@ class Index(NamedTuple):
     item_lines: NDArray[np.uint32]
 
 
-def index_baskets(baskets: Baskets, label_ranks: Int32s) -> tuple[Index, Int32s]:
-    """The index, and the catalog's number for each of its items."""
-    sizes = np.diff(baskets.starts)
-    sizes = sizes[sizes > 0]
-    counts = np.bincount(baskets.items)
-    sold = np.flatnonzero(counts)
-    sold = sold[np.lexsort((label_ranks[sold], counts[sold]))]
-    numbers = np.zeros(len(counts), np.int64)
-    numbers[sold] = np.arange(len(sold))
-    item_starts, lines = offsets(counts[sold]), np.arange(len(baskets.items))
-
-    items, owners = numbers[baskets.items], np.repeat(np.arange(len(sizes)), sizes)
-    order = np.argsort(owners << 32 | items)
-    items, values = items[order], baskets.values[order]
+def index_baskets(baskets: Baskets, numbers: Int32s, lines: NDArray[np.bool_] | None = None) -> Index:
+    """No basket is empty. `numbers` are the index's, by catalog item. Only the `lines` that are set are indexed."""
+    starts, items, values = baskets
+    if lines is not None:
+        kept = np.flatnonzero(lines)
+        starts, items, values = kept.searchsorted(starts), items[kept], values[kept]
+    items, owners = numbers[items], np.repeat(np.arange(baskets.size, dtype=np.int32), np.diff(starts))
+    order = np.argsort(_packed(owners, items), kind="stable")  # the quickest on keys that are nearly in order
+    items, values = items[order], values[order]
+    counts = np.bincount(items, minlength=numbers.max(initial=-1) + 1)
+    item_starts, present = offsets(counts), counts > 0
 
     # Floats above zero sort as their bits do.
-    gains = _sorted_within(items, np.maximum(values, 0).astype(np.float32).view(np.uint32)).view(np.float32)
-    positive = np.bincount(items[values > 0], minlength=len(sold))
-    medians = gains[item_starts[1:] - positive // 2 - 1].astype(np.float64)
-    capped = np.minimum(values, CAP * medians[items])
-    by_line = items.astype(np.int32), values, capped, owners.astype(np.int32)
-    index = Index(offsets(sizes), *by_line, item_starts, _sorted_within(items, lines))
-    return index, sold.astype(np.int32)
+    gains = _sorted_within(items, values.astype(np.float32).clip(0).view(np.uint32)).view(np.float32)
+    positive, caps = counts - np.bincount(items[values <= 0], minlength=len(counts)), np.zeros(len(counts))
+    caps[present] = CAP * gains[(item_starts[1:] - positive // 2 - 1)[present]]
+    item_lines = _sorted_within(items, np.arange(len(items), dtype=np.uint32))
+    return Index(starts, items, values, np.minimum(values, caps[items]), owners, item_starts, item_lines)
 
 
-def _sorted_within(groups: NDArray[np.integer], numbers: NDArray[Any]) -> NDArray[np.uint32]:
-    """32-bit numbers in the order of their groups, and ascending in each. Packed keys sort faster than indices do."""
-    keys = groups.astype(np.int64) << 32
+def _packed(groups: Int32s, numbers: NDArray[np.integer]) -> Int64s:
+    keys = np.left_shift(groups, 32, dtype=np.int64)
     keys |= numbers
+    return keys
+
+
+def _sorted_within(groups: Int32s, numbers: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The numbers in the order of their groups, and ascending in each. Packed keys sort faster than indices do."""
+    keys = _packed(groups, numbers)
     keys.sort()
     return keys.astype(np.uint32)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miner.analysis.affinity import Affinity, Bundles
+from miner.analysis.affinity import Bundles, score_bundles
 from miner.analysis.association import Flags
 from miner.analysis.chance import Floats
 from miner.data.baskets import Baskets
@@ -55,7 +55,7 @@ def trial_windows(window: Window, width: int, first: int = 0) -> range:
 def run_trial(window: Window, later: Baskets, catalog: Catalog, scale: int) -> Trial:
     rows = window["itemsets"]
     bundles = Bundles.of([[catalog.match(label)[0] for label in row["items"]] for row in rows])
-    after = Affinity(later, catalog.ranks()).score(bundles)
+    after = score_bundles(later, catalog.ranks(), bundles)
     held = after.baskets > after.expected + _ONE_SIDED_95 * np.sqrt(after.expected)
     before, confirmed = _figures(rows)
     return Trial(

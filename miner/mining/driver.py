@@ -177,11 +177,11 @@ class Driver:
             result.note = stats.note
 
     def _against_chance(self, rows: Itemsets) -> dict[str, Any]:
-        from miner.analysis.affinity import Affinity, Bundles
+        from miner.analysis.affinity import Bundles, score_bundles
         from miner.analysis.excess import chance_statistics
 
-        affinity = Affinity(self._window.baskets(), self.catalog.ranks(), self.budget.signal)
-        return chance_statistics(affinity.score(Bundles(rows.starts, rows.items)))
+        baskets, bundles = self._window.baskets(), Bundles(rows.starts, rows.items)
+        return chance_statistics(score_bundles(baskets, self.catalog.ranks(), bundles, self.budget.signal))
 
     def _slide(self, evicted: Baskets | None) -> "Engine":
         window = self._window

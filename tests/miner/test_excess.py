@@ -8,7 +8,7 @@ import pytest
 
 import miner
 from miner.analysis import excess
-from miner.analysis.affinity import Affinity, Bundles
+from miner.analysis.affinity import Bundles, score_bundles
 from miner.analysis.chance import fit_chance
 from miner.data.baskets import Baskets
 from miner.simulate import Event, Shop
@@ -90,8 +90,8 @@ def test_expected_baskets_are_those_of_shuffled_baskets():
     baskets, ranks = wholesale_and_retail(0), np.arange(200, dtype=np.int32)
     best = np.argsort(-np.bincount(baskets.items)).tolist()
     pairs = Bundles.of([[best[a], best[b]] for a in (0, 3, 20, 60) for b in (1, 8, 40, 120)])
-    mean = np.mean([Affinity(shuffled(baskets, seed), ranks).score(pairs).baskets for seed in range(60)], axis=0)
-    assert Affinity(baskets, ranks).score(pairs).expected == pytest.approx(mean, rel=0.1, abs=0.5)
+    mean = np.mean([score_bundles(shuffled(baskets, seed), ranks, pairs).baskets for seed in range(60)], axis=0)
+    assert score_bundles(baskets, ranks, pairs).expected == pytest.approx(mean, rel=0.1, abs=0.5)
 
 
 def test_shuffled_baskets_seldom_have_a_confirmed_row():

@@ -26,6 +26,8 @@ def test_offers_equal_the_definition(seed):
         rates = count / brute.counts[item], by_chance / brute.counts[item]
         assert (row.attach_rate, row.expected_rate) == pytest.approx(rates, abs=1e-4)
         assert row.excess == pytest.approx(value * (1 - by_chance / count), abs=0.01)
+    for few in (brute.items[:1], brute.items[-1:-4:-2]):
+        assert miner.offers(baskets, few, k=k) == [row for item in few for row in offers if row.item == item]
 
 
 def test_shuffled_baskets_seldom_have_a_confirmed_offer():

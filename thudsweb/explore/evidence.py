@@ -12,7 +12,7 @@ from typing import Any
 from django.http import Http404
 
 from miner.analysis import track
-from miner.analysis.affinity import Affinity, Bundles
+from miner.analysis.affinity import Bundles, score_bundles
 from miner.analysis.drilldown import Bundle
 from miner.analysis.excess import chance_statistics
 from miner.data.amounts import amount
@@ -34,7 +34,7 @@ def against_chance(window: StoredWindow, bundles: tuple[Labels, ...]) -> list[di
     compiler.load("excess")
     log = window.log()
     numbered = _numbered(bundles, log.catalog)
-    found = chance_statistics(Affinity(log.baskets, log.catalog.ranks()).score(numbered))
+    found = chance_statistics(score_bundles(log.baskets, log.catalog.ranks(), numbered))
     columns = (found[name].tolist() for name in ("excess", "expected_baskets", "confirmed"))
     return [
         {"excess": amount(excess, log.scale), "expected_baskets": round(expected, 2), "confirmed": confirmed}

@@ -58,7 +58,7 @@ class GroupedBaskets:
         if paired:
             index = index._replace(values=index.units.astype(float))
         elif index.units.min() < 0:  # one large loss must not make a mover either
-            sizes = index_baskets(baskets._replace(values=np.abs(baskets.values)), label_ranks)[0].values
+            sizes = index_baskets(baskets._replace(values=np.abs(baskets.values)), self.affinity.numbers).values
             index = index._replace(values=np.sign(index.units) * sizes)
         self.index = index
         self.sizes = np.bincount(groups)
