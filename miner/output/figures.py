@@ -37,7 +37,7 @@ _COPIED = ("window", "baskets", "start", "end", "partial", "complete", "start_fr
 
 
 def summarize(window: Mapping[str, Any]) -> dict[str, Any]:
-    """What the charts need of a window's dict or outline, in a size that grows with neither k nor the itemsets.
+    """What the charts need of a window's dict, in a size that grows with neither k nor the itemsets.
 
     `top` holds the leading rows as [key, label, what it is ranked by]; the same items have the same key in any window.
     """

@@ -88,7 +88,11 @@ class WindowResult:
 
     def to_json(self) -> bytes:
         """The object that `thuds mine --format jsonl` prints."""
-        return to_json(self._object(for_json=True))
+        return to_json(self.json_object())
+
+    def json_object(self) -> dict[str, Any]:
+        """What `to_json` writes. Its rows' amounts are floats where that loses no digit."""
+        return self._object(for_json=True)
 
     def to_dict(self) -> dict[str, Any]:
         """The same object as Python values. Every amount is an int for whole-number data, else a Decimal."""

@@ -11,7 +11,7 @@ from django.utils import timezone
 from miner.data.amounts import to_json
 from miner.engines import kernels_for
 from miner.errors import Cancelled
-from miner.output.figures import TOP_ROWS, summarize
+from miner.output.figures import summarize
 from miner.results.window import WindowResult
 from thudsweb.runs.execution import compiler, miner_cache
 from thudsweb.runs.execution.leases import Mined
@@ -119,7 +119,8 @@ class Slice:
         return self._source
 
     def _row(self, result: WindowResult) -> Window:
-        body, summary = result.to_json(), to_json(summarize(result.outline(TOP_ROWS)) | {"digest": result.digest()})
+        window = result.json_object()
+        body, summary = to_json(window), to_json(summarize(window) | {"digest": result.digest()})
         return Window(run=self.run, index=result.window, size=len(body), summary=summary, body=body)
 
     def _paced_wait(self) -> float:
