@@ -23,6 +23,8 @@ from thudsweb.runs.execution import compiler
 from thudsweb.runs.lookup import owned_run
 
 BEFORE_EXCLUSION = "before-exclusion"
+# A question about all of this many lines takes about as long as a page may.
+QUICK_LINES = 400_000
 
 
 class Asked(NamedTuple):
@@ -54,6 +56,13 @@ def answer(request: HttpRequest, subject: Subject, asked: Asked) -> Comparison |
     return _answer(subject, _other(request, subject, asked.other), asked)
 
 
+def is_quick(request: HttpRequest, subject: Subject, asked: Asked) -> bool:
+    """Whether the data is small, or the answer is remembered."""
+    if not subject.version or len(subject.ledger.items) <= QUICK_LINES:
+        return True
+    return bool(_kept(subject, _other(request, subject, asked.other), asked))
+
+
 def _other(request: HttpRequest, subject: Subject, text: str) -> Subject | None:
     """A share link opens its own run only, so the second run must be the visitor's."""
     if text == BEFORE_EXCLUSION and subject.is_owner:
@@ -65,9 +74,19 @@ def _other(request: HttpRequest, subject: Subject, text: str) -> Subject | None:
 
 
 def _answer(subject: Subject, other: Subject | None, asked: Asked) -> Comparison | Split:
-    # A stream's subject holds its baskets, which a cache must not keep.
-    is_stored = subject.version and (other is None or other.version)
-    return (_remembered if is_stored else _worked_out)(subject, other, asked)
+    if not (kept := _kept(subject, other, asked)):
+        kept.append(_worked_out(subject, other, asked))
+    return kept[0]
+
+
+def _kept(subject: Subject, other: Subject | None, asked: Asked) -> list[Comparison | Split]:
+    """Where the answer is kept once it is known. A stream's subject holds its baskets, which a cache must not keep."""
+    return _remembered(subject, other, asked) if subject.version and (other is None or other.version) else []
+
+
+@lru_cache(maxsize=16)
+def _remembered(*question: object) -> list[Comparison | Split]:
+    return []
 
 
 def _worked_out(subject: Subject, other: Subject | None, asked: Asked) -> Comparison | Split:
@@ -89,9 +108,6 @@ def _worked_out(subject: Subject, other: Subject | None, asked: Asked) -> Compar
     if not subject.version:
         found.notes.append(f"These come from the stream's latest {subject.ledger.size:,} baskets.")
     return found
-
-
-_remembered = lru_cache(maxsize=16)(_worked_out)
 
 
 def _window(subject: Subject, asked: Asked) -> StoredWindow:

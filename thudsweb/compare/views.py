@@ -69,7 +69,10 @@ def _respond(request: HttpRequest, subject: Subject) -> HttpResponse:
     if tab == "split" and not asked.by and (columns := subject.columns()):
         # A column that differs within a basket, such as the category, is a poor first choice.
         asked = asked._replace(by="weekday" if "weekday" in columns else columns[0])
-    if tab == "sides" or asked.by or asked.promoted or asked.other:
+    is_asked = bool(tab == "sides" or asked.by or asked.promoted or asked.other)
+    # A slow answer's page comes at once without it, and stays on show while the browser asks again and waits.
+    is_later = is_asked and not {"wait", "format"} & set(request.GET) and not asking.is_quick(request, subject, asked)
+    if is_asked and not is_later:
         try:
             answer = asking.answer(request, subject, asked)
         except MinerError as error:
@@ -88,6 +91,7 @@ def _respond(request: HttpRequest, subject: Subject) -> HttpResponse:
     context["months"] = [(title, _address(request, b=month, **kept)) for month, title in context["months"]]
     context |= {"subject": subject, "run": subject.run, "refusal": refusal, "limits": in_force}
     context["share"] = _address(request).removeprefix(request.path)
+    context["later"] = is_later
     return render(request, "compare/page.html", context)
 
 

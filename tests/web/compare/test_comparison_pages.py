@@ -1,5 +1,7 @@
 """The comparison of a dataset or a run, over HTTP."""
 
+import html
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from benchmarks.comparison_trials import WEEK, days, labelled
 from miner.query import Query
 from miner.simulate import Event, Shop
 from tests.deployment import until
+from thudsweb.compare import asking
 from thudsweb.compare.windows import window_changes
 from thudsweb.datasets.services import store_ledger
 from thudsweb.runs import services
@@ -45,6 +48,25 @@ def test_a_run_opens_on_its_last_full_window_against_one_clear_of_it(local_clien
     answer = local_client.get(f"/api/runs/{mined().pk}/compare").json()
     assert dates(answer) == [days(0, 14), days(14, 28)]
     assert [row["items"] for row in answer["rows"] if row["confirmed"]] == [PAIR]
+
+
+def test_on_large_data_the_page_comes_first_and_leads_to_its_answer(local_client, dataset, monkeypatch):
+    monkeypatch.setattr(asking, "QUICK_LINES", 1_000)
+    path = f"/datasets/{dataset.pk}/compare"
+
+    def follow(question):
+        first = local_client.get(path, question).text
+        assert 'id="question"' in first and 'id="headline"' not in first
+        [address] = re.findall(r'"refresh" content="0; url=([^"]+)"', first)
+        second = local_client.get(path + html.unescape(address)).text
+        assert '"refresh"' not in second
+        return second
+
+    question = {"by": "weekday", "b": days(0, 14)}
+    assert 'id="headline"' in follow(question)
+    assert 'id="headline"' in local_client.get(path, question).text
+    assert 'role="alert"' in follow({"by": "nothing"})
+    assert local_client.get(path, {"format": "csv"})["Content-Type"].startswith("text/csv")
 
 
 def test_a_partial_window_meets_the_same_days_of_the_other(local_client, mined):
