@@ -1,4 +1,4 @@
-"""Every page and export on a large dataset, through a real `thuds serve`: python -m benchmarks.interfaces [DATA_FOLDER]
+"""Every page, panel and export on a large dataset: python -m benchmarks.interfaces [DATA_FOLDER]
 
 Uploads completejourney.txt.gz from the folder, or else a simulated shop. "First" is the first request of its kind
 to a server that has just started; "usual" is the median of the requests after it.
@@ -51,6 +51,17 @@ def _paths(server: Deployment, dataset: str, baskets: int) -> Iterator[tuple[str
     order = server.get(f"/api/runs/{run}/bundle", rank=1)["orders"][0]["order"]
     filtered = server.start(dataset, **settings, without_orders=[order])
     server.finish(filtered)
+    excess, whole = (
+        server.start(dataset, rank="excess", batch=batch, window=4, max_items=3) for batch in (baskets // 50, None)
+    )
+    last = server.finish(excess)[-1]
+    item = urlencode({"item": last["itemsets"][0]["items"][0]})
+    server.finish(whole)
+    (folder := server.folder / "pulled").mkdir()
+    (folder / "orders.csv").write_bytes(b"".join(Shop().csv(1_000)))
+    server.command("connection", "add", "shop", str(folder)).check_returncode()
+    source = server.post("/api/sources", connection="shop", pattern="*.csv", every="1w")["id"]
+    until(lambda: server.get(f"/api/datasets/{source}")["status"] == "ready")
 
     yield "Home", "/"
     yield "Dataset", f"/datasets/{dataset}"
@@ -61,10 +72,27 @@ def _paths(server: Deployment, dataset: str, baskets: int) -> Iterator[tuple[str
     yield "Bundle history (API)", f"/api/runs/{run}/bundle?{leader}"
     yield "Bundle page, an order excluded", f"/runs/{filtered}/bundle?{leader}"
     yield "Two windows", f"/runs/{run}/compare"
+    yield "Compare", f"/datasets/{dataset}/compare"
+    yield "Split, before its answer", f"/datasets/{dataset}/compare?tab=split"
+    yield "Promotion form", f"/datasets/{dataset}/compare?tab=promotion"
+    yield "An item's page", f"/runs/{excess}/item?{item}"
+    yield "The offers page", f"/runs/{excess}/offers"
+    yield "Alerts", "/alerts/"
+    yield "A run's alerts", f"/runs/{excess}/alerts"
+    yield "Connections", "/connections/"
+    yield "A source's dataset", f"/datasets/{source}"
+    yield "A source's settings", f"/sources/{source}/edit"
     yield "Engine comparison", f"/runs/{run}/engines"
     yield "Structure page, before its picture", f"/runs/{run}/structure"
     for kind in ("csv", "jsonl", "html"):
         yield f"First byte of export.{kind}", f"/runs/{run}/export.{kind}"
+    yield "Panel: one item's offers", f"/runs/{excess}/item/offers?{item}"
+    yield "Panel: every item's offers", f"/runs/{excess}/offers/list"
+    yield "Panel: a bundle against chance", f"/runs/{excess}/bundle/chance?rank=1"
+    yield "Panel: the same, all baskets in one window", f"/runs/{whole}/bundle/chance?rank=1"
+    yield "Panel: the track record", f"/api/runs/{excess}/windows/{last['window']}/track"
+    yield "Panel: the largest order", f"/api/runs/{excess}/windows/{last['window']}/largest-order"
+    yield "Panel: rises and falls", f"/api/runs/{excess}/movers"
 
 
 def _restart(server: Deployment) -> float:

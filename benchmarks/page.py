@@ -17,6 +17,7 @@ from tests.deployment import Deployment
 BATCH, WINDOW = 20, 25
 PACE = 0.1
 OPENINGS = 3
+WINDOW_STARTS_MS = 1500
 VISITS = 4  # the browser keeps compiled scripts from about the third
 
 # Times are taken inside the page, in milliseconds since the navigation began.
@@ -42,7 +43,9 @@ WATCH_FRAMES = """(seconds) => new Promise((resolve) => {
 
 
 def opening(browser: Browser, address: str) -> dict[str, str]:
+    """A new context has nothing cached. It is also a new window, whose own start-up competes with the page."""
     visits: list[list[Any]] = [[] for _ in range(VISITS)]
+    settled: list[Any] = []
     for _ in range(OPENINGS):
         with browser.new_context() as context:
             context.add_init_script(WATCH_OPENING)
@@ -50,9 +53,16 @@ def opening(browser: Browser, address: str) -> dict[str, str]:
             for times in visits:
                 page.goto(address)
                 times.append(page.evaluate("window.opened"))
+        with browser.new_context() as context:
+            context.add_init_script(WATCH_OPENING)
+            page = context.new_page()
+            page.wait_for_timeout(WINDOW_STARTS_MS)
+            page.goto(address)
+            settled.append(page.evaluate("window.opened"))
+    kinds = {"first visit": visits[0], "first visit, in a window already open": settled, "later visit": visits[-1]}
     return {
         f"{part.capitalize()} drawn, {visit}": f"{statistics.median(each[part] for each in times):,.0f} ms"
-        for visit, times in (("first visit", visits[0]), ("later visit", visits[-1]))
+        for visit, times in kinds.items()
         for part in ("table", "charts")
     }
 

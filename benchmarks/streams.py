@@ -2,13 +2,14 @@
 
 python -m benchmarks.streams push [--baskets 300000] [--request 1000] [--senders 2]
 python -m benchmarks.streams soak [--minutes 10] [--rate 5000]
+python -m benchmarks.streams steady [--minutes 1] [--rate 20000]
 """
 
 import argparse
 import itertools
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from statistics import median, quantiles
 from typing import Any
@@ -49,10 +50,10 @@ def send(server: Deployment, stream: dict[str, Any], body: bytes) -> float:
         time.sleep(int(response.headers["Retry-After"]))
 
 
-def open_stream(server: Deployment, requests: Iterator[bytes]) -> tuple[dict[str, Any], str]:
+def open_stream(server: Deployment, requests: Iterator[bytes], **query: Any) -> tuple[dict[str, Any], str]:
     """A stream that is already removing old baskets, and a run on it whose kernels are compiled."""
     stream = server.post("/api/streams", kind="pushed", rate=1_000_000, keep=20_000)
-    run = server.start(stream["id"], **QUERY)
+    run = server.start(stream["id"], **QUERY, **query)
     while server.get(f"/api/streams/{stream['id']}")["baskets"] < 20_000:
         send(server, stream, next(requests))
     server.reach(run, 1)
@@ -78,13 +79,45 @@ def push(mode: str, options: argparse.Namespace) -> None:
     )
 
 
+def steady(mode: str, options: argparse.Namespace) -> None:
+    """Requests leave by the clock, and a run ranks by excess. It keeps up if its lag does not grow."""
+    rate, requests = options.rate, bodies(options.request)
+    with Deployment(MODES[mode]) as server, ThreadPoolExecutor(options.senders) as pool:
+        stream, run = open_stream(server, requests, rank="excess")
+        ready = list(itertools.islice(requests, int(options.minutes * 60 * rate / options.request)))
+        began, used = time.perf_counter(), cpu_seconds(server)
+
+        def send_on_time(number: int, body: bytes) -> float:
+            time.sleep(max(began + number * options.request / rate - time.perf_counter(), 0))
+            return send(server, stream, body)
+
+        sending, lags = [pool.submit(send_on_time, *each) for each in enumerate(ready)], []
+        while wait(sending[-1:], 1).not_done:
+            lags.append(server.run(run)["lag"])
+        slow = quantiles([each.result() for each in sending], n=20)[-1] * 1000
+        seconds, used, state = time.perf_counter() - began, cpu_seconds(server) - used, server.run(run)
+    if state["status"] != "running":
+        raise SystemExit(f"The run has stopped: {state}")
+    sent = len(ready) * options.request
+    lag = f"{max(lags, default=0):,} | {state['lag']:,}"
+    print(f"| {mode} | {sent / seconds:,.0f} | {slow:.0f} | {lag} | {used / sent * rate:.2f} |", flush=True)
+
+
+def processes(server: Deployment) -> list[psutil.Process]:
+    """The web process, the workers and their children."""
+    started = [each.process for each in (server.web, *server.workers)]
+    return [process for each in started for process in (each, *each.children(recursive=True))]
+
+
+def cpu_seconds(server: Deployment) -> float:
+    return sum(sum(process.cpu_times()[:4]) for process in processes(server))
+
+
 def memory_mb(server: Deployment) -> float:
-    """The resident memory of the web process, the workers and their children."""
     total = 0
-    for each in [server.web, *server.workers]:
-        for process in [each.process, *each.process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                total += process.memory_info().rss
+    for process in processes(server):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
     return total / 2**20
 
 
@@ -112,26 +145,31 @@ def soak(mode: str, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", nargs="?", choices=["push", "soak"], default="push")
-    parser.add_argument("--mode", choices=MODES, help="default: both for push, sqlite for soak")
+    parser.add_argument("what", nargs="?", choices=["push", "steady", "soak"], default="push")
+    parser.add_argument("--mode", choices=MODES, help="default: both, but sqlite for soak")
     parser.add_argument("--baskets", type=int, default=300_000)
     parser.add_argument("--request", type=int, default=1_000, help="baskets in a request")
     parser.add_argument("--senders", type=int, default=2)
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--rate", type=int, default=5_000, help="baskets a second in each stream of the soak")
+    parser.add_argument("--minutes", type=float)
+    parser.add_argument("--rate", type=int, help="baskets a second in each stream")
     options = parser.parse_args()
+    minutes, rate = (10, 5_000) if options.what == "soak" else (1, 20_000)
+    options.minutes, options.rate = options.minutes or minutes, options.rate or rate
 
     if options.what == "soak":
         print("| Database | Minutes | Pushed | Kept | Windows | Lag, baskets | Memory, MB |\n|---" + "|--:" * 6 + "|")
         soak(options.mode or "sqlite", options)
         return
-    print("| Database | Baskets | Baskets a second | Median request, ms | p95, ms | Run's lag, baskets |")
+    if options.what == "steady":
+        print("| Database | Baskets a second | p95 request, ms | Greatest lag | Last lag | Cores that the rate needs |")
+    else:
+        print("| Database | Baskets | Baskets a second | Median request, ms | p95, ms | Run's lag, baskets |")
     print("|---" + "|--:" * 5 + "|")
     for mode in [options.mode] if options.mode else MODES:
         if MODES[mode] and (missing := missing_services()):
             print(f"| {mode} | needs {' and '.join(missing)} | | | | |")
         else:
-            push(mode, options)
+            (steady if options.what == "steady" else push)(mode, options)
 
 
 if __name__ == "__main__":
