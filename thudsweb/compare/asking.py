@@ -80,8 +80,9 @@ def _answer(subject: Subject, other: Subject | None, asked: Asked) -> Comparison
 
 
 def _kept(subject: Subject, other: Subject | None, asked: Asked) -> list[Comparison | Split]:
-    """Where the answer is kept once it is known. A stream's subject holds its baskets, which a cache must not keep."""
-    return _remembered(subject, other, asked) if subject.version and (other is None or other.version) else []
+    """Where the answer is kept once it is known. A subject holds its baskets, so only its identity is in the key."""
+    is_stored = subject.version and (other is None or other.version)
+    return _remembered(subject.identity, subject.is_owner, other and other.identity, asked) if is_stored else []
 
 
 @lru_cache(maxsize=16)
