@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -27,14 +28,19 @@ Steps = Iterator[tuple[str, Callable[[], object]]]
 ITEM, ADDED = "Espresso beans", 1_000
 IMPORT, EXCESS, TRACK, APPEND = "Import", "Excess, 47 windows", "Track record", "Append 1,000 baskets"
 OFFERS = {"One item's offers": [ITEM], "Every item's offers": []}
-COMPARISONS = {"Compare": {}, "Split": {"by": "weekday"}, "Promotion": {"b": "2025-01-20", "promoted": ITEM}}
+COMPARISONS: dict[str, dict[str, Any]] = {
+    "Compare": {},
+    "Split": {"by": "weekday"},
+    "Promotion": {"b": "2025-01-20", "promoted": ITEM},
+}
 
 
 class Trial:
     """One shop's files. Each method gives an interface's steps, and what lies between them is not timed."""
 
     def __init__(self, server: Deployment, baskets: int) -> None:
-        self.server, self.query = server, {"rank": "excess", "batch": baskets // 50, "window": 4, "max_items": 3}
+        self.server = server
+        self.query: dict[str, Any] = {"rank": "excess", "batch": baskets // 50, "window": 4, "max_items": 3}
         whole = b"".join(Shop().csv(baskets + ADDED))
         header, cut = whole[: whole.index(b"\n") + 1], whole.index(b"\n%d," % (baskets + 1)) + 1
         self.file, self.more = server.folder / "shop" / "1.csv", server.folder / "2.csv"
