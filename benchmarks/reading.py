@@ -25,10 +25,16 @@ from miner.data.amounts import amount
 from miner.errors import InputError
 from miner.readers import ReadOptions, read
 
+_AS_AN_UPLOAD = """
+import pathlib, sys, tempfile, miner.readers
+with tempfile.TemporaryDirectory() as name:
+    folder = pathlib.Path(name)
+    miner.readers.read(sys.argv[1], left_out=folder / "left-out.csv", scratch=folder).ledger.save(folder)
+"""
 PROGRAMS = {
     "pandas.read_csv": "import sys, pandas; pandas.read_csv(sys.argv[1])",
     "thuds inspect": "import sys, thudsweb.cli; sys.exit(thudsweb.cli.main(['inspect', sys.argv[1]]))",
-    "read, ready to append": "import sys, miner.readers; miner.readers.read(sys.argv[1])",
+    "read and stored, ready to append": _AS_AN_UPLOAD,
 }
 PROFIT = {"item": "Sub-Category", "value": "Profit"}
 PIZZA = {"lookups": ["pizza/orders.csv", "pizza/pizzas.csv"]}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from miner.data import mapped
 from miner.data.baskets import Baskets, Int32s, Int64s, offsets
 from miner.data.catalog import Catalog, fold
 from miner.errors import InputError, QueryError
@@ -206,7 +207,7 @@ def _save_history(folder: Path, arrays: dict[str, Stored]) -> None:
         if (path := folder / f"{name}.npy").exists():
             continue
         if not isinstance(array, Path):
-            np.save(path, array)
+            mapped.save(path, array)
             continue
         try:
             path.hardlink_to(array)

@@ -30,6 +30,10 @@ def safe_cell(text: str) -> str:
     return f"'{text}" if _AT_START.match(text) else text
 
 
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
 def header(query: Query | None = None) -> str:
     return ",".join([*_BEFORE, *column_names(query), *_AFTER]) + "\r\n"
 
@@ -58,8 +62,7 @@ def table_lines(headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> Itera
 def _cell(value: Any) -> str:
     if not isinstance(value, str | list):
         return _plain(value)
-    text = safe_cell(value if isinstance(value, str) else " + ".join(map(_plain, value)))
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return quoted(safe_cell(value if isinstance(value, str) else " + ".join(map(_plain, value))))
 
 
 def _plain(value: Any) -> str:

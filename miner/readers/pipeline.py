@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from miner.data.baskets import Int64s
 from miner.data.ledger import Ledger
+from miner.data.mapped import write_bytes
 from miner.errors import InputError
 from miner.messages import Message
 from miner.readers.appending import baskets_only
@@ -18,7 +20,7 @@ from miner.readers.appending.segments import StoredLines
 from miner.readers.appending.splice import Mismatch
 from miner.readers.appending.tables import Remembering, as_file
 from miner.readers.appending.update import Rereader
-from miner.readers.baskets.arrays import pieces
+from miner.readers.baskets.arrays import Integers, narrowed, pieces
 from miner.readers.baskets.audit import Audit
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.returns import NO_SALE
@@ -32,6 +34,7 @@ from miner.readers.sources import FILE_OPTIONS, InputFile, listed
 from miner.readers.stages import Outcome, Stages, nothing_left
 from miner.readers.tables.database import Database
 from miner.readers.tables.dialect import Layout
+from miner.readers.tables.table import Table
 
 # Up to this many lines, reading all the stored ones again is as quick as picking some out.
 FEW_LINES = 50_000
@@ -128,9 +131,11 @@ class Pipeline:
         else:
             outcome = self._checked(reader.read(lines))
         if appendable and rows:
-            return self._remembered(outcome.ledger, reader.history_of(outcome, rows), left_out)
+            history = reader.history_of(outcome, rows)
+            return self._remembered(outcome.ledger, history, left_out)
         if left_out:
-            outcome.write_left_out(left_out)
+            with left_out.open("wb") as file:
+                file.writelines(outcome.left_out())
         return self._reading(outcome)
 
     @property
@@ -157,11 +162,7 @@ class Pipeline:
                 doubts = replace(schema.doubts, guessed=set(schema.doubts.guessed))
                 lines = MappedLines(cells, inputs.given, schema.mapping, series.lookups, audit, [], doubts)
             if to_keep or not is_alone:
-                files, numbers = np.empty((2, size), np.int32)
-                for piece in pieces(size):
-                    some = np.arange(*piece.indices(size)) if records is None else records[piece]
-                    files[piece], numbers[piece] = len(inputs.files) + table.file_of(some), table.line_of(some)
-                parts.append(StoredLines.of(cells, files, numbers))
+                parts.append(StoredLines.of(cells, *self._origins(table, records, size)))
             is_compared = bool(parts) or len(table.files) > 1
             inputs.files += [
                 FileRecord(part.name, part.origin, part.digest().hex() if is_compared else "")
@@ -171,15 +172,24 @@ class Pipeline:
             parts[0] if is_alone else StoredLines.join(parts).with_columns(schema.columns)
         ) if parts else None
 
+    def _origins(self, table: Table, records: Int64s | None, size: int) -> list[Integers]:
+        """Each line's file, counted through all that were ever read, and its line in that file."""
+        files, numbers = np.empty((2, size), np.int32)
+        for piece in pieces(size):
+            some = np.arange(*piece.indices(size)) if records is None else records[piece]
+            files[piece], numbers[piece] = len(self.inputs.files) + table.file_of(some), table.line_of(some)
+        return [self.exports.database.lasting([narrowed(each)], size) for each in (files, numbers)]
+
     def _checked(self, outcome: Outcome) -> Outcome:
-        if not outcome.ledger.size:
+        if not len(outcome.firsts):
             raise nothing_left(outcome.reconciliation, self.series[0].table.name)
         return outcome
 
     def _remembered(self, ledger: Ledger, history: ReadingHistory, left_out: Path | None) -> Reading:
         totals = history.totals
-        if left_out:
-            left_out.write_bytes(totals.left_out or b"")
+        if left_out and totals.left_out is not None:
+            with left_out.open("wb") as file:
+                write_bytes(file, totals.left_out)
         ledger = replace(ledger, history=history.arrays())
         return self._noted(ledger, totals.mapping, totals.reconciliation, totals.notes, totals.rounded_to)
 

@@ -1,8 +1,8 @@
 """From mapped cells to baskets: the stages that every line goes through, in order."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from miner.readers.baskets.arrays import filled_from_group, first_lines
 from miner.readers.baskets.audit import MERGED
 from miner.readers.baskets.cancellations import leave_out_cancelled
 from miner.readers.baskets.grouping import group_lines
+from miner.readers.baskets.left_out import left_out_csv
 from miner.readers.baskets.lines import MappedLines, mapped_columns, set_aside_other_rows
 from miner.readers.baskets.losses import ask_about_losses
 from miner.readers.baskets.measures import read_measures
@@ -24,16 +25,8 @@ from miner.readers.baskets.refunds import take_off_refunds
 from miner.readers.baskets.returns import settle_returns
 from miner.readers.mapping.vocabulary import named
 from miner.readers.reading import Progress, Reconciliation
-from miner.readers.tables.database import Spilled, restored
+from miner.readers.tables.database import Spilled, SpilledMeasure, give_back_memory, restored
 from miner.readers.values.labels import LabelCounts, catalog_of, count_names, folded, item_spellings
-
-
-class SpilledMeasure(NamedTuple):
-    values: Spilled
-    scale: int
-
-    def restored(self) -> Measure:
-        return Measure(restored(self.values), self.scale)
 
 
 @dataclass
@@ -45,15 +38,21 @@ class Outcome:
     line_times: Spilled | None
     # What each line counts as.
     measures: dict[str, SpilledMeasure]
-    ledger: Ledger
+    make_ledger: Callable[[], Ledger]
     firsts: Int64s
     tally: LabelCounts
     reconciliation: Reconciliation
 
-    def write_left_out(self, path: Path) -> None:
+    @cached_property
+    def ledger(self) -> Ledger:
+        """Made when it is first asked for, so that other work on the lines can have its memory until then."""
+        give_back_memory()
+        return self.make_ledger()
+
+    def left_out(self) -> Iterator[bytes]:
         lines, (name, measure) = self.lines, next(iter(self.measures.items()))
         shown = [each for each in mapped_columns(replace(lines.mapping, keep=())) if each != lines.mapping.customer]
-        lines.audit.write(path, {each: lines.column(each) for each in shown}, name, measure.restored())
+        return left_out_csv(lines.audit, {each: lines.column(each) for each in shown}, name, measure)
 
 
 class Stages:
@@ -71,6 +70,7 @@ class Stages:
         self._spellings = lines.lookups.database.spill(spellings.codes), spellings.labels
         del spellings
         leave_out_overlap(lines, self.items.codes, self.digests)
+        give_back_memory()
         self.measures = read_measures(lines, self.items.codes, not_money)
         is_sale, spilled = self.measures["units"].values >= 0, self._spill_measures()
         self.orders = find_orders(lines, self.items.codes, is_sale)
@@ -93,6 +93,7 @@ class Stages:
                 measures[name] = Measure(measures[name].values * 10**more, measures[name].scale + more)
                 if name == next(iter(measures)):
                     audit.taken = {fate: units * 10**more for fate, units in audit.taken.items()}
+        give_back_memory()
         settle_returns(lines, orders, self.items.codes, measures)
 
         kept, tally = audit.kept, LabelCounts()
@@ -109,9 +110,9 @@ class Stages:
         audit.mark(grouping.merged, MERGED)
         first = next(iter(spilled))
         reconciliation = audit.reconcile(first, spilled[first].restored())
-        summed = {name: grouping.summed(measure.restored()) for name, measure in spilled.items()}
-        ledger, firsts = grouping.ledger(items.codes, catalog, summed, columns), self.firsts[grouping.baskets]
-        return Outcome(lines, labels, line_times, spilled, ledger, firsts, tally, reconciliation)
+        make_ledger = partial(grouping.ledger, items.codes, catalog, spilled, columns)
+        firsts = self.firsts[grouping.baskets]
+        return Outcome(lines, labels, line_times, spilled, make_ledger, firsts, tally, reconciliation)
 
     def _spill_measures(self) -> dict[str, SpilledMeasure]:
         spill = self.lines.lookups.database.spill

@@ -33,7 +33,7 @@ def append(stored: Ledger, stages: Stages, titles: dict[str, str]) -> Outcome:
     if any(entry.reason == NO_SALE for entry in outcome.reconciliation.entries):
         text = "Returns cannot cancel sales that are already stored. For that, read all the files together."
         stages.lines.notes.append(Message("returns_unmatched", text))
-    return replace(outcome, ledger=_join(stored, outcome.ledger) if outcome.ledger.size else stored)
+    return replace(outcome, make_ledger=lambda: _join(stored, outcome.ledger) if outcome.ledger.size else stored)
 
 
 def _check_appendable(stored: Ledger, orders: Orders, measures: dict[str, Measure]) -> None:
@@ -149,8 +149,7 @@ def _join(stored: Ledger, new: Ledger) -> Ledger:
     measures = {name: Arithmetic().joined(measure, new.measures[name]) for name, measure in stored.measures.items()}
     orders = Orders(np.argsort(stream).astype(np.int32)[owners], len(stream), labels, times, None)
     grouping = group_lines(np.ones(len(owners), bool), orders, [each.codes for each in (items, *columns.values())])
-    summed = {name: grouping.summed(measure) for name, measure in measures.items()}
-    return grouping.ledger(items.codes, Catalog(items.labels, names), summed, columns)
+    return grouping.ledger(items.codes, Catalog(items.labels, names), measures, columns)
 
 
 def _joined(old: Column, new: Column) -> Column:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from miner.data.baskets import Int64s
 from miner.data.ledger import Stored
+from miner.data.mapped import opened
 from miner.messages import Message, Option
-from miner.readers.appending.segments import Segment, opened
+from miner.readers.appending.segments import Segment
 from miner.readers.mapping.assignment import Doubts
 from miner.readers.options import ReadOptions
 from miner.readers.reading import FACTS, Reconciliation, ReconciliationEntry
@@ -52,7 +54,7 @@ class Totals:
     split: list[Any]
     valued: list[str]
     firsts: Int64s
-    left_out: bytes | None
+    left_out: NDArray[np.uint8] | None
 
 
 @dataclass
@@ -100,10 +102,12 @@ class ReadingHistory:
             },
             "segments": [[each.name, each.columns, each.size] for each in self.segments],
         }
-        texts = {FACTS: orjson.dumps(facts), "left-out": totals.left_out}
+        texts = {FACTS: orjson.dumps(facts)}
         texts |= {f"table-{number}": table.rows for number, table in enumerate(inputs.tables)}
         arrays: dict[str, Stored] = {"firsts": totals.firsts, "returns": self.returns}
-        arrays |= {name: np.frombuffer(text, np.uint8) for name, text in texts.items() if text is not None}
+        arrays |= {name: np.frombuffer(text, np.uint8) for name, text in texts.items()}
+        if totals.left_out is not None:
+            arrays["left-out"] = totals.left_out
         return arrays | {f"{each.name}-{part}": array for each in self.segments for part, array in each.arrays.items()}
 
     @classmethod
@@ -131,7 +135,7 @@ class ReadingHistory:
             "tally": LabelCounts(**totals["tally"]),
             "notes": _revived(totals["notes"]),
             "firsts": np.array(opened(arrays["firsts"])),
-            "left_out": text("left-out") if "left-out" in arrays else None,
+            "left_out": np.array(opened(arrays["left-out"])) if "left-out" in arrays else None,
         }
         segments = [
             Segment(name, columns, size, {part: arrays[f"{name}-{part}"] for part in ("cells", "words", "index")})

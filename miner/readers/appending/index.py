@@ -1,22 +1,22 @@
 """Which stored lines new ones can change: those of the same orders, and the sales that a return can cancel."""
 
 import zlib
+from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from miner.data.baskets import Int32s, Int64s
 from miner.data.catalog import fold
 from miner.data.spans import DAY
 from miner.readers.appending.history import ReadingHistory
 from miner.readers.appending.segments import Hashes, StoredLines, find, index_of, words_of
-from miner.readers.baskets.arrays import Integers, pieces, starts_of_runs
+from miner.readers.baskets.arrays import Integers, fill_from_above, pieces, starts_of_runs
 from miner.readers.baskets.lines import MappedLines, mapped_columns
 from miner.readers.baskets.overlap import look_returned
 from miner.readers.mapping.vocabulary import MISSING, TOTAL_ROW
 from miner.readers.options import ReadOptions
-from miner.readers.tables.database import Flags, Spilled, literal, restored
+from miner.readers.tables.database import Flags, Spilled, literal, part_of, restored
 
 ORDER, PAIR = 0, 1
 # So many of the first and the last stored lines are read along, for the guesses that compare lines with each other.
@@ -52,13 +52,14 @@ def index_lines(lines: MappedLines, rows: StoredLines, times: Spilled | None, by
     mapping, size = lines.mapping, len(rows.files)
     days = np.zeros(size, np.int32)
     if times is not None:
-        np.floor_divide(restored(times), DAY, out=days, casting="unsafe")
-        _fill_from_above(days, lines.column(mapping.time).blank)
+        for piece in pieces(size):
+            days[piece] = part_of(times, piece) // DAY
+        fill_from_above(days, lines.column(mapping.time).blank)
     orders, pairs = hashes = np.zeros((2, size), np.uint32)
     for name in mapping.order or ():
-        _mix(orders, _hashes(rows.words[name].split(b"\n"))[restored(rows.codes[name])])
+        _mix(orders, _hashes(rows.words[name])[restored(rows.codes[name])])
     if mapping.order:
-        _fill_from_above(orders, orders == 0)
+        fill_from_above(orders, orders == 0)
     elif times is None:
         orders[:] = rows.files
         _mix(orders, rows.lines)
@@ -67,34 +68,37 @@ def index_lines(lines: MappedLines, rows: StoredLines, times: Spilled | None, by
     if mapping.customer:
         key = f"if(regexp_full_match(text, {literal(MISSING)}, 'i'), '', join_key(text))"
         cells = lines.column(mapping.customer)
-        pairs[:] = _hashes(words_of(cells, key).split(b"\n"))[cells.codes]
-        _fill_from_above(pairs, (pairs == 0) & ~starts_of_runs(orders))
+        pairs[:] = _hashes(words_of(cells, key))[cells.codes]
+        fill_from_above(pairs, (pairs == 0) & ~starts_of_runs(orders))
         has_buyer = pairs != 0
-        items = np.zeros(size, np.uint32)
-        for name in filter(None, (mapping.name, mapping.item)):  # a line with no code goes by its name
-            labels = _hashes([fold(label).encode() for label in rows.words[name].decode().split("\n")])
-            codes = restored(rows.codes[name])
-            np.copyto(items, labels[codes], where=codes != 0)
-        _mix(pairs, items)
+        _mix_items(pairs, rows, mapping)
         pairs |= 1
         pairs *= has_buyer
     return LineIndex(hashes, days, look_returned(lines))
 
 
-def _hashes(words: list[bytes]) -> Hashes:
-    """The empty word's is 0."""
-    return np.fromiter(map(zlib.crc32, words), np.uint32, len(words))
+def _mix_items(hashes: Hashes, rows: StoredLines, mapping: ReadOptions) -> None:
+    """A line with no code goes by its name."""
+    labels = {
+        name: _hashes("\n".join(map(fold, rows.words[name].decode().split("\n"))).encode())
+        for name in filter(None, (mapping.name, mapping.item))
+    }
+    for piece in pieces(len(hashes)):
+        items = np.zeros_like(hashes[piece])
+        for name, known in labels.items():
+            codes = part_of(rows.codes[name], piece)
+            np.copyto(items, known[codes], where=codes != 0)
+        _mix(hashes[piece], items)
+
+
+def _hashes(words: bytes) -> Hashes:
+    """One for each line of the text. The empty word's is 0."""
+    return np.fromiter((zlib.crc32(line[:-1]) for line in BytesIO(words + b"\n")), np.uint32)
 
 
 def _mix(hashes: Hashes, more: Integers) -> None:
     for piece in pieces(len(hashes)):
         hashes[piece] = (hashes[piece] * np.uint32(0x85EBCA6B) + more[piece].astype(np.uint32)) * np.uint32(0x9E3779B1)
-
-
-def _fill_from_above(values: Integers, gaps: NDArray[np.bool_]) -> None:
-    for piece in pieces(len(gaps)):
-        places = np.arange(*piece.indices(len(gaps)))
-        values[piece] = values[np.maximum.accumulate(np.where(gaps[piece], max(piece.start - 1, 0), places))]
 
 
 def affected(history: ReadingHistory, new: LineIndex) -> Int64s:

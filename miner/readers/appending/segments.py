@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
@@ -12,7 +11,9 @@ from numpy.typing import NDArray
 
 from miner.data.baskets import Int64s
 from miner.data.ledger import Stored
-from miner.readers.tables.database import Cells, Database, Spilled, restored
+from miner.data.mapped import opened
+from miner.readers.baskets.arrays import narrowed, pieces
+from miner.readers.tables.database import Cells, Database, Spilled, part_of, restored
 
 Hashes = NDArray[np.uint32]
 
@@ -23,14 +24,9 @@ _CELL, _COLUMN = b"\n", b"\x1e"
 _MOST_MERGED = 1_000_000
 
 
-def opened(array: Stored) -> NDArray[Any]:
-    return np.load(array, mmap_mode="r") if isinstance(array, Path) else array
-
-
 def words_of(cells: Cells, expression: str = "text") -> bytes:
     """An SQL expression of each distinct text, in the order of the codes, one on each line."""
-    query = f"SELECT string_agg({expression}, chr(10) ORDER BY rowid) FROM {cells.words}"
-    return cells.database.rows(query)[0][0].encode()
+    return _CELL.join("\n".join(texts).encode() for _, texts in cells.texts_in_pieces(expression))
 
 
 @dataclass
@@ -45,7 +41,7 @@ class StoredLines:
     @classmethod
     def of(cls, cells: dict[str, Cells], files: NDArray[Any], lines: NDArray[Any]) -> Self:
         codes = {name: column.spilled for name, column in cells.items()}
-        return cls(_narrow(files), _narrow(lines), codes, {name: words_of(column) for name, column in cells.items()})
+        return cls(files, lines, codes, {name: words_of(column) for name, column in cells.items()})
 
     @classmethod
     def join(cls, parts: Sequence["StoredLines"]) -> Self:
@@ -54,7 +50,7 @@ class StoredLines:
         words = {}
         for name in dict.fromkeys(name for part in parts for name in part.codes):
             numbers = {b"": 0}
-            codes[name] = _narrow(np.concatenate([part._recoded(name, numbers) for part in parts]))
+            codes[name] = narrowed(np.concatenate([part._recoded(name, numbers) for part in parts]))
             words[name] = _CELL.join(numbers)
         files, lines = np.concatenate([part.files for part in parts]), np.concatenate([part.lines for part in parts])
         return cls(files, lines, codes, words)
@@ -83,10 +79,6 @@ class StoredLines:
         return {name: column(self.words[name], codes) for name, codes in self.codes.items()}
 
 
-def _narrow(numbers: NDArray[Any]) -> NDArray[Any]:
-    return numbers.astype(np.min_scalar_type(-int(numbers.max(initial=0)) - 1))
-
-
 @dataclass
 class Segment:
     """Consecutive lines, which never change. `index` has a hash of each one's order, and of its customer and item."""
@@ -97,14 +89,23 @@ class Segment:
     arrays: dict[str, Stored]
 
     @classmethod
-    def of(cls, rows: StoredLines, index: Hashes) -> Self:
-        arrays = [rows.files, rows.lines, *rows.codes.values()]
-        fields = [(f"f{place}", opened(array).dtype) for place, array in enumerate(arrays)]
-        table = np.empty(len(rows.files), fields)
-        for place, array in enumerate(arrays):
-            table[f"f{place}"] = restored(array)
+    def of(cls, rows: StoredLines, index: Hashes, database: Database) -> Self:
+        size, columns = len(rows.files), [rows.files, rows.lines, *rows.codes.values()]
+        fields = [(f"f{place}", opened(column).dtype) for place, column in enumerate(columns)]
+
+        def records(piece: slice) -> NDArray[Any]:
+            table = np.empty(len(rows.files[piece]), fields)
+            for (field, _), column in zip(fields, columns, strict=True):
+                table[field] = part_of(column, piece)
+            return table
+
         words = np.frombuffer(_COLUMN.join(rows.words.values()), np.uint8)
-        return cls(uuid4().hex, list(rows.codes), len(table), {"cells": table, "words": words, "index": index})
+        arrays: dict[str, Stored] = {
+            "cells": database.lasting(map(records, pieces(size)), size),
+            "words": database.lasting([words], size),
+            "index": database.lasting([index.ravel()], size).reshape(index.shape),
+        }
+        return cls(uuid4().hex, list(rows.codes), size, arrays)
 
     @cached_property
     def index(self) -> Hashes:
@@ -119,7 +120,7 @@ class Segment:
         )
 
 
-def compacted(segments: list[Segment]) -> list[Segment]:
+def compacted(segments: list[Segment], database: Database) -> list[Segment]:
     """Merge the last segments while they are of like size, so that a line is copied only a few times in its life."""
     count, size = 1, segments[-1].size
     while count < len(segments) and (before := segments[-count - 1].size) <= min(size * 3 // 2, _MOST_MERGED - size):
@@ -128,7 +129,7 @@ def compacted(segments: list[Segment]) -> list[Segment]:
         return segments
     last = segments[-count:]
     index = np.concatenate([segment.index for segment in last], axis=1)
-    return [*segments[:-count], Segment.of(StoredLines.join([segment.rows() for segment in last]), index)]
+    return [*segments[:-count], Segment.of(StoredLines.join([segment.rows() for segment in last]), index, database)]
 
 
 def find(segments: list[Segment], row: int, wanted: Hashes) -> Int64s:
@@ -146,8 +147,8 @@ def find(segments: list[Segment], row: int, wanted: Hashes) -> Int64s:
 
 def _split(segments: list[Segment], lines: Int64s) -> list[tuple[Segment, Int64s]]:
     starts = np.cumsum([0, *(segment.size for segment in segments)])
-    pieces = zip(segments, np.split(lines, np.searchsorted(lines, starts[1:-1])), starts, strict=False)
-    return [(segment, piece - start) for segment, piece, start in pieces if len(piece)]
+    parts = zip(segments, np.split(lines, np.searchsorted(lines, starts[1:-1])), starts, strict=False)
+    return [(segment, piece - start) for segment, piece, start in parts if len(piece)]
 
 
 def index_of(segments: list[Segment], lines: Int64s) -> Hashes:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miner.data.amounts import amount
 from miner.messages import Message
@@ -31,8 +32,8 @@ def valued(rows: StoredLines) -> list[str]:
 def totals_of(outcome: Outcome, columns: list[str], with_left_out: bool) -> Totals:
     lines, left_out = outcome.lines, None
     if with_left_out:
-        outcome.write_left_out(path := lines.lookups.database.new_file())
-        left_out = path.read_bytes()
+        texts = (np.frombuffer(text, np.uint8) for text in outcome.left_out())
+        left_out = lines.lookups.database.lasting(texts, len(lines.audit.kept))
     scales = {name: measure.scale for name, measure in outcome.measures.items()}
     rounded, split = lines.arithmetic.rounded_to, _split(outcome)
     return Totals(
@@ -78,7 +79,7 @@ def updated(stored: Totals, before: Totals, after: Totals) -> Totals:
         ),
         notes=_notes(*(side.notes for side in sides)),
         rounded_to=min(places, default=None),
-        left_out=after.left_out and _rows(stored.left_out or b"", before.left_out or b"", after.left_out),
+        left_out=None if after.left_out is None else _rows(*(side.left_out for side in sides)),
     )
 
 
@@ -130,11 +131,12 @@ def _notes(*sides: list[str]) -> list[str]:
     return notes
 
 
-def _rows(stored: bytes, before: bytes, after: bytes) -> bytes:
+def _rows(*texts: Any) -> NDArray[np.uint8]:
+    stored, before, after = (text.tobytes() for text in texts)
     old, new = Counter(before.split(_ROW)), Counter(after.split(_ROW))
     gone, rows = old - new, stored.split(_ROW)[:-1]
     for place in [place for place, row in enumerate(rows) if row in gone] if gone else ():
         if gone[rows[place]] > 0:
             gone[rows[place]] -= 1
             rows[place] = b""
-    return _ROW.join([*filter(None, rows), *(new - old).elements(), b""])
+    return np.frombuffer(_ROW.join([*filter(None, rows), *(new - old).elements(), b""]), np.uint8)

@@ -81,9 +81,8 @@ class Rereader:
         """For a reading of all the lines."""
         totals = totals_of(outcome, valued(rows), self.with_left_out)
         index = index_lines(outcome.lines, rows, outcome.line_times, totals.split[1] == "day")
-        hashes, returns = index.hashes, index.returns
-        del index  # to make room for the segment
-        return ReadingHistory(self.inputs, totals, [Segment.of(rows, hashes)], returns)
+        segment = Segment.of(rows, index.hashes, self.series.exports.database)
+        return ReadingHistory(self.inputs, totals, [segment], index.returns)
 
     def extend(self, ledger: Ledger, history: ReadingHistory, new: StoredLines) -> tuple[Ledger, ReadingHistory]:
         """Raises `Mismatch`, or an `InputError` that may not hold for them all, where all the lines must be read."""
@@ -107,7 +106,8 @@ class Rereader:
         self._check_returns(totals)
         sides = (Numbered(each.ledger, numbers[each.firsts]) for each in (before, after))
         ledger, totals.firsts = splice(Numbered(ledger, stored.firsts), *sides)
-        segments = compacted([*history.segments, Segment.of(new, index.hashes)])
+        database = self.series.exports.database
+        segments = compacted([*history.segments, Segment.of(new, index.hashes, database)], database)
         returns = np.concatenate([history.returns, index.returns], axis=1)
         return self._labelled(ledger, totals), ReadingHistory(self.inputs, totals, segments, returns)
 

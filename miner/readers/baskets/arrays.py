@@ -17,6 +17,11 @@ def pieces(size: int) -> Iterator[slice]:
     return (slice(start, start + _PIECE) for start in range(0, size, _PIECE))
 
 
+def narrowed(numbers: Integers) -> Integers:
+    """In the smallest signed type. None may be negative."""
+    return numbers.astype(np.min_scalar_type(-int(numbers.max(initial=0)) - 1), copy=False)
+
+
 def counted(codes: Integers, size: int, lines: NDArray[np.bool_] | None = None) -> Int64s:
     """How many lines, or how many of these lines, have each code."""
     counts = np.zeros(size, np.int64)
@@ -50,7 +55,13 @@ def dense(keys: Integers) -> Int32s:
         used = np.zeros(int(keys.max()) + 1, bool)
         used[keys] = True
         return (np.cumsum(used, dtype=np.int32) - 1)[keys]
-    return np.searchsorted(np.unique(keys), keys).astype(np.int32)
+    return np.searchsorted(distinct(keys), keys).astype(np.int32)
+
+
+def distinct(keys: Integers) -> Integers:
+    """As `np.unique`, which hashes, and is many times slower for it."""
+    keys = np.sort(keys)
+    return keys[starts_of_runs(keys)]
 
 
 def among(codes: Integers, some: Integers) -> NDArray[np.bool_]:
@@ -65,6 +76,11 @@ def least(groups: Integers, values: Integers, size: int, lines: NDArray[np.bool_
     return _extreme(np.minimum, np.full(size, NEVER), groups, values, lines)
 
 
+def most(groups: Integers, values: Integers, size: int, lines: NDArray[np.bool_] | None = None) -> Int64s:
+    """Each group's largest value, perhaps among only these lines, or -NEVER."""
+    return _extreme(np.maximum, np.full(size, -NEVER), groups, values, lines)
+
+
 def first_lines(groups: Integers, lines: NDArray[np.bool_], size: int) -> Int64s:
     """Each group's first among these lines, or NEVER."""
     result = np.full(size, NEVER)
@@ -76,7 +92,7 @@ def first_lines(groups: Integers, lines: NDArray[np.bool_], size: int) -> Int64s
 
 def spread(groups: Integers, values: Integers, size: int, lines: NDArray[np.bool_] | None = None) -> Int64s:
     """How far apart each group's values lie, perhaps among only these lines; -1 for a group with none."""
-    low, high = least(groups, values, size, lines), _extreme(np.maximum, np.full(size, -NEVER), groups, values, lines)
+    low, high = least(groups, values, size, lines), most(groups, values, size, lines)
     return np.where(low == NEVER, -1, high - low)
 
 
@@ -95,6 +111,12 @@ def filled_from_group(codes: Integers, groups: Integers, size: int) -> Integers:
     filled = (codes.take(first, mode="clip") * (first != NEVER))[groups]
     np.copyto(filled, codes, where=codes != 0)
     return filled
+
+
+def fill_from_above(values: Integers, gaps: NDArray[np.bool_]) -> None:
+    for piece in pieces(len(gaps)):
+        places = np.arange(*piece.indices(len(gaps)))
+        values[piece] = values[np.maximum.accumulate(np.where(gaps[piece], max(piece.start - 1, 0), places))]
 
 
 def starts_of_runs(keys: Integers) -> NDArray[np.bool_]:

@@ -1,28 +1,23 @@
-"""The fate of every line, the reconciliation that adds them up, and the file that lists those not kept as they were."""
+"""The fate of every line, and the reconciliation that adds them up."""
 
-import csv
-import re
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miner.data.amounts import amount
 from miner.data.baskets import Int64s
 from miner.data.ledger import Measure
-from miner.output.csv import safe_cell
 from miner.readers.baskets.arrays import counted
 from miner.readers.errors import unreadable
 from miner.readers.reading import Reconciliation, ReconciliationEntry
-from miner.readers.tables.database import Cells, Flags
+from miner.readers.tables.database import Flags
 from miner.readers.tables.table import Table
 
 KEPT = ("kept", "kept as they are")
 BLANK = ("blank", "")
 MERGED = ("merged", "added to another line of the same item in the order")
 KINDS = ("kept", "merged", "cancelled", "left out")
-_ROWS_AT_ONCE = 100_000
-_NUMBER = re.compile(r"-[\d.,]+").fullmatch  # safe as it is, and of more use as a number
 
 
 class Audit:
@@ -36,6 +31,12 @@ class Audit:
         self._reasons = [KEPT, BLANK]
         # Money taken from lines that stay, by the reason for it.
         self.taken: dict[tuple[str, str], int] = {}
+
+    def lenient(self) -> "Audit":
+        """Another for the lines still kept, to try a step on. It leaves out what is unreadable."""
+        trial = Audit(self.table, self._records, len(self._fates), skip_unreadable=True)
+        trial.mark(~self.kept, BLANK)
+        return trial
 
     @property
     def kept(self) -> Flags:
@@ -90,37 +91,7 @@ class Audit:
             name, sum(entry.lines for entry in entries), amount(int(sums.sum()), measure.scale), entries
         )
 
-    def write(self, path: Path, columns: dict[str, Cells], name: str, measure: Measure) -> None:
-        def safe(texts: list[str]) -> np.ndarray:
-            return np.array(list(map(safe_cell, texts)), object)
-
-        listed = np.flatnonzero(self._fates > self._reasons.index(BLANK))
-        files, reasons = safe([file.part.name for file in self.table.files]), np.array(self._reasons, object)
-        words = [(cells.texts(), cells.codes) for cells in columns.values()]
-        with path.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["file", "line", "fate", "reason", *map(safe_cell, columns), f"counted as {name}"])
-            for start in range(0, len(listed), _ROWS_AT_ONCE):
-                lines = listed[start : start + _ROWS_AT_ONCE]
-                records = self.records(lines)
-                cells = [
-                    files[self.table.file_of(records)],
-                    self.table.line_of(records),
-                    *reasons[self._fates[lines]].T,
-                ]
-                cells += [
-                    _once_each(lambda text: text if _NUMBER(text) else safe_cell(text), texts, codes[lines])
-                    for texts, codes in words
-                ]
-                values, which = np.unique(measure.values[lines], return_inverse=True)
-                cells.append(
-                    _once_each(
-                        lambda units: format(amount(units, measure.scale), "f" if measure.scale else "d"), values, which
-                    )
-                )
-                writer.writerows(zip(*cells, strict=True))
-
-
-def _once_each(convert: Callable[..., str], values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    used, which = np.unique(codes, return_inverse=True)
-    return np.array([convert(value) for value in values[used]], object)[which]
+    def not_kept(self) -> tuple[Int64s, NDArray[np.int8], list[tuple[str, str]]]:
+        """The lines, blank ones aside, that were not kept as they were, and each one's place in a list of fates."""
+        lines = np.flatnonzero(self._fates > self._reasons.index(BLANK))
+        return lines, self._fates[lines], self._reasons

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from miner.messages import Message
+from miner.readers.baskets.arrays import counted, narrowed
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.errors import OptionError, Question
 from miner.readers.mapping.vocabulary import MISSING
@@ -32,8 +33,8 @@ def leave_out_other_currencies(lines: MappedLines) -> Flags:
     labels, of_spelling = np.unique([_code(each, written) for each in spellings], return_inverse=True)
     if len(labels) == 1:  # only the empty cell
         return none
-    codes = of_spelling[of_word][cells.codes]
-    counts = np.bincount(codes[lines.sold], minlength=len(labels))
+    codes = narrowed(of_spelling)[of_word][cells.codes]
+    counts = counted(codes, len(labels), lines.sold)
     found = {
         str(labels[code]): int(counts[code]) for code in np.argsort(-counts, kind="stable") if code and counts[code]
     }

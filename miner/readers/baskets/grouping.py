@@ -1,5 +1,6 @@
 """Kept lines, sorted into baskets and added up into a ledger."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,9 @@ import numpy as np
 from miner.data.baskets import Int32s, Int64s, offsets
 from miner.data.catalog import Catalog
 from miner.data.ledger import Column, Ledger, Measure
-from miner.readers.baskets.arrays import Integers, combined, counted, starts_of_runs
+from miner.readers.baskets.arrays import Integers, combined, counted, distinct, starts_of_runs
 from miner.readers.baskets.orders import Orders
-from miner.readers.tables.database import Flags
+from miner.readers.tables.database import Flags, SpilledMeasure, gathered
 from miner.readers.values.exact import trimmed
 
 # Baskets are sorted a share at a time, so that the sort needs little memory.
@@ -31,23 +32,28 @@ class LineGrouping(NamedTuple):
     times: Int64s | None
     labels: Integers | None
 
-    def summed(self, measure: Measure) -> Measure:
-        values = measure.values[self.firsts]
-        np.add.at(values, self.targets, measure.values[self.merged])
+    def _summed(self, measure: Measure | SpilledMeasure) -> Measure:
+        values = gathered(measure.values, self.firsts)
+        np.add.at(values, self.targets, gathered(measure.values, self.merged))
         return trimmed(Measure(values, measure.scale))
 
     def ledger(
-        self, items: Integers, catalog: Catalog, summed: dict[str, Measure], columns: dict[str, Column]
+        self,
+        items: Integers,
+        catalog: Catalog,
+        measures: Mapping[str, Measure | SpilledMeasure],
+        columns: dict[str, Column],
     ) -> Ledger:
-        def gathered(codes: Integers) -> Int32s:
+        def in_order(codes: Integers) -> Int32s:
             return codes[self.firsts].astype(np.int32, copy=False)
 
+        summed = {name: self._summed(measure) for name, measure in measures.items()}
         return Ledger(
             starts=self.starts,
-            items=gathered(items),
+            items=in_order(items),
             catalog=catalog,
             measures=summed,
-            columns={name: Column(gathered(column.codes), column.labels) for name, column in columns.items()},
+            columns={name: Column(in_order(column.codes), column.labels) for name, column in columns.items()},
             times=self.times,
             orders=self.labels,
         )
@@ -61,7 +67,7 @@ def group_lines(kept: Flags, orders: Orders, keys: list[Integers]) -> LineGroupi
     line_shares = np.where(kept, shares[orders.owners], np.int8(-1)) if total else np.zeros(0, np.int8)
     firsts, end = np.empty(total, np.min_scalar_type(-max(len(kept), 2**31))), 0
     merged, targets = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-    for share in np.unique(shares[lengths > 0]):
+    for share in distinct(shares[lengths > 0]):
         lines = np.flatnonzero(line_shares == share)
         # With each line's place as the last key, a plain sort is a stable one, and much the quicker.
         packed = combined(orders.owners[lines], *(key[lines] for key in keys), np.arange(len(lines)))

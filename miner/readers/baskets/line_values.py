@@ -10,7 +10,7 @@ from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import agree, floats, read_check
-from miner.readers.baskets.arrays import combined, some_places, starts_of_runs
+from miner.readers.baskets.arrays import combined, distinct, some_places, starts_of_runs
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
@@ -103,9 +103,8 @@ def _count_readings(lines: MappedLines, price: Measure, units: Measure, items: I
     """Of the lines with more of an item than its least purchase: those at its price, those at a multiple, and all."""
     sales = lines.audit.kept & (price.values > 0) & (units.values > 0)
     # Lines of several units say most, and may be few.
-    some = np.union1d(
-        *(some_places(each, COMPARED_LINES) for each in (sales, sales & (units.values > 10**units.scale)))
-    )
+    several = sales & (units.values > 10**units.scale)
+    some = distinct(np.concatenate([some_places(each, COMPARED_LINES) for each in (sales, several)]))
     some = some[np.lexsort((price.values[some], units.values[some], items[some]))]
     if not len(some):
         return 0, 0, 0

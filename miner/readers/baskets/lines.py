@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from miner.data.baskets import Int32s
-from miner.readers.baskets.arrays import combined, dense, filled_from_group, starts_of_runs
+from miner.readers.baskets.arrays import (
+    Integers,
+    combined,
+    dense,
+    fill_from_above,
+    filled_from_group,
+    pieces,
+    starts_of_runs,
+)
 from miner.readers.baskets.audit import BLANK, Audit
 from miner.readers.errors import shown
 from miner.readers.mapping.assignment import Doubts
@@ -48,25 +56,28 @@ class MappedLines:
         return np.logical_and.reduce([self.audit.kept, *(~flags for flags in self.cancelled.values())])
 
     @cached_property
-    def files(self) -> Int32s:
-        size = len(self.audit.kept)
-        return self.audit.table.file_of(self.audit.records(np.arange(size))).astype(np.int32)
+    def files(self) -> Integers:
+        size, table = len(self.audit.kept), self.audit.table
+        files = np.empty(size, np.min_scalar_type(-len(table.files)))
+        for piece in pieces(size):
+            files[piece] = table.file_of(self.audit.records(np.arange(*piece.indices(size))))
+        return files
 
     @cached_property
     def order_keys(self) -> Int32s:
         """One number for each order number in each file, before reused ones are told apart. A gap has the one above."""
-        places = np.arange(len(self.files))
-        if not (parts := [self.column(name).codes for name in self.mapping.order or ()]):
-            return dense(self.audit.records(places))
-        keys = combined(*parts)
-        return dense(combined(keys[np.maximum.accumulate(np.where(keys != 0, places, 0))], self.files))
+        if not self.mapping.order:
+            return dense(self.audit.records(np.arange(len(self.files))))
+        keys = combined(*(self.column(name).codes for name in self.mapping.order))
+        fill_from_above(keys, keys == 0)
+        return dense(combined(keys, self.files))
 
     def order_field(self, name: str) -> Cells:
         """The column; if it is written on only one row of each order, with that value on the order's other rows."""
         cells = self.column(name)
         if cells.codes.all() or not cells.codes.any():
             return cells
-        runs = np.cumsum(starts_of_runs(self.order_keys)) - 1
+        runs = np.cumsum(starts_of_runs(self.order_keys), dtype=np.int32) - 1
         # Orders' rows may be scattered, or else their numbers may be reused.
         for groups in (self.order_keys, runs):
             filled, size = groups[~cells.blank], int(groups.max()) + 1

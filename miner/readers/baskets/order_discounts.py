@@ -7,7 +7,7 @@ from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
 from miner.readers.baskets.amounts import A_NUMBER, cent_digits, read_check
-from miner.readers.baskets.arrays import among, dense, least
+from miner.readers.baskets.arrays import among, counted, dense, most
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import Orders
 from miner.readers.baskets.shares import at_scale, in_cents, once_each, order_groups, sums, take_off
@@ -29,28 +29,30 @@ def spread_order_discounts(lines: MappedLines, orders: Orders, measures: dict[st
     size = int(groups.max()) + 1
     sold, units = lines.sold, measures["units"].values
     # The discount of an order that has only returns makes the refund smaller.
-    signs = np.where(np.bincount(groups[kept & (units > 0)], minlength=size) > 0, 1, -1)[groups]
+    signs = np.where(counted(groups, size, kept & (units > 0)) > 0, 1, -1).astype(np.int8)[groups]
     # A line that was voided has no share, unless its whole order was.
-    is_void = (np.bincount(groups[sold], minlength=size) == 0)[groups]
+    is_void = (counted(groups, size, sold) == 0)[groups]
     signs *= (sold | (kept & is_void)) & (units * signs > 0)
 
     digits = cent_digits(lines)
     scale = max(measures[first].scale, discount.measure.scale, digits)
-    values = at_scale(scale, measures[first]) * signs
-    weights = np.maximum(values, 0)
-    goods = sums(groups, weights, size)
     due = once_each(groups, np.abs(at_scale(scale, discount.measure)), size)
+    del discount
+    weights = at_scale(scale, measures[first]) * signs
+    net = sums(groups, weights, size)
+    goods = sums(groups, np.maximum(weights, 0, out=weights), size)
     if (is_percent := lines.column(name).matches(".*%").any()) or RATE.search(name):
         whole = 10**scale * (100 if is_percent or due.max() > 10**scale else 1)
         cent = 10 ** (scale - digits)
         due = ((2 * goods.astype(object) * due + whole * cent) // (2 * whole * cent) * cent).astype(np.int64)
-    due = np.clip(_off_the_goods(lines, groups, sums(groups, values, size), due, scale), 0, goods)
+    due = np.clip(_off_the_goods(lines, groups, net, due, scale), 0, goods)
     if not due.any():
         return
     off = Measure(in_cents(lines, due, weights, groups, scale) * signs, scale)
+    del weights
     take_off(lines, measures, off)
     text = "{column} is spread over each order's lines, {total:,} in all. To leave it out, set {option}."
-    if total := int(off.values[sold].sum()):
+    if total := int(off.values.sum(where=sold)):
         lines.notes.append(
             Message("order_discount", text, Option("order_discount", ""), column=name, total=amount(total, scale))
         )
@@ -65,8 +67,8 @@ def _off_the_goods(lines: MappedLines, groups: Int32s, goods: Int64s, stated: In
     for wanted, included in ((profile.net_subtotal, 0), (profile.gross_subtotal, stated)):
         for name in columns_among(wanted, lines.cells):
             subtotal = read_check(lines, name)
-            known = np.bincount(groups[~subtotal.blank & ~subtotal.unreadable], minlength=size) > 0
-            net = -least(groups, -at_scale(scale, subtotal.measure), size) - included
+            known = counted(groups, size, ~subtotal.blank & ~subtotal.unreadable) > 0
+            net = most(groups, at_scale(scale, subtotal.measure), size) - included
             return np.where(known, np.minimum(goods - net, stated), stated)
     if profile.gross_subtotal:  # the vendor's prices are after its discounts
         return np.zeros_like(stated)

@@ -9,7 +9,17 @@ from miner.data.baskets import Int32s, Int64s
 from miner.data.spans import DAY
 from miner.errors import InputError
 from miner.messages import Message, Option
-from miner.readers.baskets.arrays import NEVER, combined, dense, filled_from_group, first_lines, least, spread
+from miner.readers.baskets.arrays import (
+    NEVER,
+    Integers,
+    combined,
+    dense,
+    distinct,
+    filled_from_group,
+    first_lines,
+    least,
+    spread,
+)
 from miner.readers.baskets.lines import NO_ORDER, MappedLines
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import named, rank
@@ -19,7 +29,6 @@ from miner.readers.values.times import Times, read_clock, read_times
 # In a basket's label, what follows this is the day or the file that tells a reused number apart.
 APART = b" @ "
 _LONGEST_LABEL = 200
-_LABELS_AT_ONCE = 200_000
 _OPEN_TAB = 12 * 3_600
 
 
@@ -95,7 +104,7 @@ def _numbered(lines: MappedLines, parts: list[Cells], times: Times | None) -> li
     if (
         lines.mapping.shape == "lines"
         and undated
-        and len(np.unique(keys)) == len(keys)
+        and len(distinct(keys)) == len(keys)
         and numbered[: blank.argmax()].any()
     ):
         above = np.maximum.accumulate(np.where(numbered, np.arange(len(kept)), 0))
@@ -182,15 +191,10 @@ def _tell_apart(
     if times and reused("on more than one day", times.seconds, 0 if choice else _OPEN_TAB):
         return dense(combined(owners, dense(times.seconds // DAY))), parts, "day"
     if len(lines.audit.table.files) > 1:
-        files = lines.audit.table.file_of(np.arange(len(owners)))
+        files = lines.files
         if _restart_in_each_file(owners[sales], files[sales], items[sales], choice):
-            lines.notes.append(
-                Message(
-                    "orders_per_file",
-                    "The files use the same values of {column} for different orders, which are kept apart.",
-                    column=order,
-                )
-            )
+            text = "The files use the same values of {column} for different orders, which are kept apart."
+            lines.notes.append(Message("orders_per_file", text, column=order))
             return dense(combined(owners, files)), parts, "file"
     return owners, parts, None
 
@@ -199,15 +203,15 @@ def _at_one_moment(owners: Int32s, stores: Int32s, seconds: Int64s) -> bool:
     """Lines with one number and one time of day are one order, sent from several places."""
     size = int(owners.max(initial=0)) + 1
     shared = spread(owners, stores, size) > 0
-    if shared.sum() < 5 or len(np.unique(seconds[shared[owners]] % DAY)) < 5:
+    if shared.sum() < 5 or len(distinct(seconds[shared[owners]] % DAY)) < 5:
         return False
     return bool((spread(owners, seconds, size)[shared] == 0).mean() > 0.9)
 
 
-def _restart_in_each_file(owners: Int32s, files: Int64s, items: Int32s, choice: str | None) -> bool:
+def _restart_in_each_file(owners: Int32s, files: Integers, items: Int32s, choice: str | None) -> bool:
     """Where exports overlap, a shared order has the same items in both. Where numbers restart, it mostly has not."""
     shared = (spread(owners, files, int(owners.max(initial=0)) + 1) > 0)[owners]
-    if len(np.unique(owners[shared])) <= len(np.unique(files[shared])) - 1 and not choice:
+    if len(distinct(owners[shared])) <= len(distinct(files[shared])) - 1 and not choice:
         return False  # no more than one order at each seam, where a long export was cut into pieces
     pairs = dense(combined(owners[shared], items[shared]))
     repeated = (spread(pairs, files[shared], len(pairs)) > 0)[pairs]
@@ -244,7 +248,6 @@ def _encoded(lines: MappedLines, cells: Cells, firsts: Int64s) -> NDArray[np.byt
             f"{place} has an order number over {_LONGEST_LABEL} characters long. Is the right column mapped?"
         )
     labels = np.zeros(cells.size, f"S{max(width, 1)}")
-    # In pieces, since millions of Python strings would take ten times the room of the array.
-    for start in range(0, cells.size, _LABELS_AT_ONCE):
-        labels[start : start + _LABELS_AT_ONCE] = list(map(str.encode, cells.texts(start, _LABELS_AT_ONCE)))
+    for piece, texts in cells.texts_in_pieces():
+        labels[piece] = list(map(str.encode, texts))
     return labels[codes]

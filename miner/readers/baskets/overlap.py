@@ -9,13 +9,22 @@ from numpy.typing import NDArray
 from miner.data.baskets import Int32s, Int64s
 from miner.data.spans import DAY
 from miner.messages import Message
-from miner.readers.baskets.arrays import Integers, combined, dense, least, spread, starts_of_runs
-from miner.readers.baskets.audit import BLANK, Audit
+from miner.readers.baskets.arrays import (
+    Integers,
+    combined,
+    dense,
+    least,
+    most,
+    narrowed,
+    pieces,
+    spread,
+    starts_of_runs,
+)
 from miner.readers.baskets.cancellations import marked_as_returns
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import find_orders
 from miner.readers.reading import REPEATED
-from miner.readers.tables.database import Flags, restored
+from miner.readers.tables.database import Flags, gathered
 
 REPLACED = "replaced by a later export of the order"
 # Two tills sell many equal baskets on one day, but not this share of them.
@@ -25,8 +34,8 @@ _SAME_EXPORT = 0.9
 class _Compared(NamedTuple):
     """The kept lines, in file order. Lines that say the same have the same `contents`."""
 
-    places: Int64s
-    files: Int64s
+    places: Integers
+    files: Integers
     owners: Int32s
     items: Int32s
     times: Int64s
@@ -42,29 +51,39 @@ def leave_out_overlap(lines: MappedLines, items: Int32s, digests: list[str]) -> 
     audit, mapping = lines.audit, lines.mapping
     if len(audit.table.files) < 2:
         return
-    records = audit.records(np.arange(len(items)))
-    files = audit.table.file_of(records)
+    files = lines.files
     _, firsts, which = np.unique(digests, return_index=True, return_inverse=True)
-    audit.leave_out(firsts[which][files] < files, REPEATED)
+    audit.leave_out((firsts[which] < np.arange(len(digests)))[files], REPEATED)
     if not _may_overlap(lines, files):
         return
     # What is wrong with a line is for the real reading to say, if the line is still there by then.
-    trial = replace(lines, audit=Audit(audit.table, records, len(items), True), notes=[])
-    trial.audit.mark(~audit.kept, BLANK)
+    trial = replace(lines, audit=audit.lenient(), notes=[])
     returned = look_returned(lines)
     orders = find_orders(trial, items, ~returned)
-    contents = _mixed(items)
+    if not len(places := narrowed(np.flatnonzero(kept := trial.audit.kept))):
+        return
+    times = np.zeros(len(places), np.int64) if orders.line_times is None else gathered(orders.line_times, places)
+    owners = orders.owners[kept]
+    del orders
+    every = _Compared(places, files[kept], owners, items[kept], times, returned[kept], _contents(lines, items, places))
+    (_keep_latest_versions if mapping.order else _leave_out_equal_baskets)(lines, every)
+
+
+def _contents(lines: MappedLines, items: Int32s, places: Integers) -> NDArray[np.uint64]:
+    mapping, contents = lines.mapping, np.zeros(len(places), np.uint64)
+
+    def mix_in(codes: Integers) -> None:
+        for piece in pieces(len(places)):
+            contents[piece] = _mixed(contents[piece] + codes[places[piece]].astype(np.uint64))
+
+    mix_in(items)
     of_order = (*(mapping.status or ()), mapping.order_discount, mapping.refund)
     for name in lines.cells:
         # A newer price list does not make an old sale a new one.
         if name != mapping.item and name not in lines.lookups.by_column:
             # An order's status may be only on a row that is no line of it.
-            cells = lines.order_field(name) if name in of_order else lines.column(name)
-            contents = _mixed(contents + cells.codes.astype(np.uint64))
-    times = np.zeros(len(items), np.int64) if orders.line_times is None else restored(orders.line_times)
-    every = _Compared(np.arange(len(items)), files, orders.owners, items, times, returned, contents)
-    if trial.audit.kept.any():
-        (_keep_latest_versions if mapping.order else _leave_out_equal_baskets)(lines, every.take(trial.audit.kept))
+            mix_in((lines.order_field(name) if name in of_order else lines.column(name)).codes)
+    return contents
 
 
 def look_returned(lines: MappedLines) -> Flags:
@@ -73,7 +92,7 @@ def look_returned(lines: MappedLines) -> Flags:
     return marked | lines.column(name).matches(".*[-−(].*") if name else marked
 
 
-def _may_overlap(lines: MappedLines, files: Int64s) -> bool:
+def _may_overlap(lines: MappedLines, files: Integers) -> bool:
     if not lines.mapping.order:
         return bool(lines.mapping.time)
     parts = [lines.column(name) for name in lines.mapping.order]
@@ -93,10 +112,6 @@ def fingerprints(groups: Integers, values: Integers) -> NDArray[np.uint64]:
     sums = np.zeros(int(groups.max()) + 1, np.uint64)
     np.add.at(sums, groups, _mixed(values))
     return sums
-
-
-def _most(groups: Integers, values: Integers, size: int) -> Int64s:
-    return -least(groups, -values.astype(np.int64), size)
 
 
 def _keep_latest_versions(lines: MappedLines, every: _Compared) -> None:
@@ -131,7 +146,7 @@ def _keep_latest_versions(lines: MappedLines, every: _Compared) -> None:
             adds[version] |= differs and not overlaps[version] and old.places[-1] == every.places[opening - 1]
 
     numbers = np.arange(len(heads))
-    latest = _most(part, np.where(adds | repeats, -1, numbers), size)[part]
+    latest = most(part, np.where(adds | repeats, -1, numbers), size)[part]
     lines.audit.leave_out(some.places[repeats[versions]], REPEATED)
     lines.audit.leave_out(some.places[(numbers < latest)[versions] | _redated(every, some, parts)], REPLACED)
 
@@ -140,9 +155,9 @@ def _redated(every: _Compared, some: _Compared, parts: Int32s) -> Flags:
     """Lines that a later export has on another day, although it covers theirs."""
     size, count = len(parts), int(every.files.max()) + 1
     goods = dense(combined(some.owners, some.returned, some.items))
-    last = _most(goods, some.files, size)[goods]
-    opens, closes = least(every.files, every.times, count), _most(every.files, every.times, count)
-    return (last > _most(parts, some.files, size)[parts]) & (opens[last] < some.times) & (some.times < closes[last])
+    last = most(goods, some.files, size)[goods]
+    opens, closes = least(every.files, every.times, count), most(every.files, every.times, count)
+    return (last > most(parts, some.files, size)[parts]) & (opens[last] < some.times) & (some.times < closes[last])
 
 
 def _leave_out_equal_baskets(lines: MappedLines, every: _Compared) -> None:

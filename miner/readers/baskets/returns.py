@@ -5,12 +5,21 @@ import numpy as np
 from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.messages import Message, Option
-from miner.readers.baskets.arrays import Integers, among, combined, dense, filled_from_group, pieces, starts_of_runs
+from miner.readers.baskets.arrays import (
+    Integers,
+    among,
+    combined,
+    dense,
+    distinct,
+    filled_from_group,
+    pieces,
+    starts_of_runs,
+)
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import Orders
 from miner.readers.errors import Question
 from miner.readers.mapping.vocabulary import MISSING
-from miner.readers.tables.database import Flags, literal, restored
+from miner.readers.tables.database import Flags, gathered, literal
 
 NO_SALE = "returns with no earlier sale"
 _MOST_UNMATCHED = 0.05
@@ -47,7 +56,7 @@ def _match(lines: MappedLines, orders: Orders, items: Int32s, measures: dict[str
     chosen = _returned_goods(kept & (units != 0), returns, buyers, items)
     pairs = combined(buyers[chosen], items[chosen])
     del buyers
-    when = (orders.owners if orders.line_times is None else restored(orders.line_times))[chosen]
+    when = gathered(orders.owners if orders.line_times is None else orders.line_times, chosen)
     # At one and the same time, the sale comes before its return.
     order = np.lexsort((*_tie_breaks(orders, chosen, pairs, measures), units[chosen] < 0, when, pairs))
     chosen = chosen[order]
@@ -121,7 +130,7 @@ def _returned_goods(lines: Flags, returns: Flags, buyers: Int32s, items: Int32s)
     def pairs(chosen: Flags | slice) -> Int64s:
         return buyers[chosen].astype(np.int64) * width + items[chosen]
 
-    returned = np.unique(pairs(returns))
+    returned = distinct(pairs(returns))
     # A table of remainders rules out most lines, which is far quicker than a search for each.
     slots = np.zeros(1 << (16 * len(returned)).bit_length(), bool)
     slots[returned & (len(slots) - 1)] = True

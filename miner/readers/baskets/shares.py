@@ -5,7 +5,7 @@ import numpy as np
 from miner.data.baskets import Int32s, Int64s
 from miner.data.ledger import Measure
 from miner.readers.baskets.amounts import cent_digits
-from miner.readers.baskets.arrays import combined, dense, filled_from_group, least, starts_of_runs
+from miner.readers.baskets.arrays import combined, counted, dense, filled_from_group, least, most, starts_of_runs
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.baskets.orders import Orders
 
@@ -38,7 +38,7 @@ def shares(totals: Int64s, weights: Int64s, groups: Int32s) -> Int64s:
     [34, 33, 33, 4, 1]
     """
     result = np.zeros(len(weights), np.int64)
-    some = np.flatnonzero((totals[groups] > 0) & (weights > 0))
+    some = np.flatnonzero((totals > 0)[groups] & (weights > 0))
     groups, weights = groups[some], weights[some]
     wholes = sums(groups, weights, len(totals))[groups]
     overflows = int(totals.max(initial=0)) * int(weights.max(initial=0)) >= 2**63
@@ -55,9 +55,9 @@ def shares(totals: Int64s, weights: Int64s, groups: Int32s) -> Int64s:
 def once_each(groups: Int32s, sizes: Int64s, size: int) -> Int64s:
     """Each order's amount, which is on one of its rows or on all of them. If the rows differ, it is their sum."""
     some = sizes > 0
-    lowest, highest = least(groups[some], sizes[some], size), -least(groups, -sizes, size)
-    given = np.bincount(groups[some], minlength=size)
-    several, differ = given > 1, (lowest != highest) | (given < np.bincount(groups, minlength=size))
+    lowest, highest = least(groups, sizes, size, some), most(groups, sizes, size)
+    given = counted(groups, size, some)
+    several, differ = given > 1, (lowest != highest) | (given < counted(groups, size))
     return sums(groups, sizes, size) if 2 * differ[several].sum() > several.sum() else highest
 
 
@@ -68,5 +68,7 @@ def sums(groups: Int32s, values: Int64s, size: int) -> Int64s:
 
 
 def at_scale(scale: int, measure: Measure) -> Int64s:
-    places = scale - measure.scale
-    return measure.values * 10**places if places >= 0 else measure.values // 10**-places
+    """At the measure's own scale these are its values, not a copy."""
+    if not (places := scale - measure.scale):
+        return measure.values
+    return measure.values * 10**places if places > 0 else measure.values // 10**-places

@@ -3,16 +3,18 @@
 Values repeat, so each distinct one is parsed once, in SQL, and the lines themselves are only ever integers.
 """
 
+import ctypes
 import errno
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -20,6 +22,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from miner.data.baskets import Int32s
+from miner.data.ledger import Measure
+from miner.data.mapped import mapped, opened, release
 from miner.readers.errors import refusal
 from miner.readers.tables.dictionary import Dictionary
 
@@ -31,6 +35,8 @@ _MEMORY = "800MB"
 _THREADS = 2
 _BATCH = 2**15
 _SPILLED_LINES = 2**21
+_SHARES = 16
+_TEXTS_AT_ONCE = 2**17
 
 # DuckDB would take some of these characters in a path for a pattern, and the others are not Unicode.
 _UNFIT_NAME = re.compile(r"[*?[\ud800-\udfff]")
@@ -138,7 +144,7 @@ class Database:
                 for dictionary, column in zip(dictionaries, batch.columns, strict=True):
                     dictionary.add(column)
         cells = [self._cells(dictionaries.pop(0)) for _ in columns]
-        pa.default_memory_pool().release_unused()
+        give_back_memory()
         return cells
 
     def _cells(self, dictionary: Dictionary) -> "Cells":
@@ -160,9 +166,46 @@ class Database:
         np.save(path := self.new_file().with_suffix(".npy"), array)
         return path
 
+    def lasting(self, pieces: Iterable[NDArray[Any]], size: int) -> NDArray[Any]:
+        """The pieces as one array of `size` entries, which outlives the folder. A large one is mapped from a file."""
+        return np.concatenate(list(pieces)) if size < _SPILLED_LINES else mapped(pieces, self.folder.parent)
+
+
+def give_back_memory() -> None:
+    """Allocators keep what is freed for later use, but a long array is never made from that."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
 
 def restored(array: Spilled) -> NDArray[Any]:
     return np.load(array) if isinstance(array, Path) else array
+
+
+def part_of(array: Spilled, piece: slice) -> NDArray[Any]:
+    """A copy, for which the rest of the array is not read."""
+    part = np.array(opened(array)[piece])
+    if not isinstance(array, Path):
+        release(array)
+    return part
+
+
+def gathered(array: Spilled, places: NDArray[Any]) -> NDArray[Any]:
+    """`restored(array)[places]`. If the places ascend, more or less, only a share of a file is in memory at a time."""
+    if not isinstance(array, Path):
+        return array[places]
+    result = np.empty(len(places), opened(array).dtype)
+    for share, some in zip(np.array_split(result, _SHARES), np.array_split(places, _SHARES), strict=True):
+        share[:] = opened(array)[some]
+    return result
+
+
+class SpilledMeasure(NamedTuple):
+    values: Spilled
+    scale: int
+
+    def restored(self) -> Measure:
+        return Measure(restored(self.values), self.scale)
 
 
 @dataclass(frozen=True)
@@ -192,9 +235,15 @@ class Cells:
         """An array for each SQL expression of `text`, with an entry for each code."""
         return self.database.arrays(f"SELECT {expressions} FROM {self.words}")
 
-    def texts(self, start: int = 0, count: int | None = None) -> NDArray[np.object_]:
-        stop = start + (count or self.size)
-        return self.database.arrays(f"SELECT text FROM {self.words} WHERE rowid >= {start} AND rowid < {stop}")[0]
+    def texts(self) -> NDArray[np.object_]:
+        return self.compute("text")[0]
+
+    def texts_in_pieces(self, expression: str = "text") -> Iterator[tuple[slice, NDArray[np.object_]]]:
+        """Ranges of codes with their texts. Millions of Python strings would take ten times the room of the table."""
+        for start in range(0, self.size, _TEXTS_AT_ONCE):
+            stop = start + _TEXTS_AT_ONCE
+            query = f"SELECT {expression} FROM {self.words} WHERE rowid >= {start} AND rowid < {stop}"
+            yield slice(start, stop), self.database.arrays(query)[0]
 
     def text(self, line: int) -> str:
         return self.database.rows(f"SELECT text FROM {self.words} WHERE rowid = {int(self.codes[line])}")[0][0]

@@ -36,6 +36,10 @@ def _floats(measure: Measure, piece: slice = slice(None)) -> Floats:
     return measure.values[piece] / 10.0**measure.scale
 
 
+def _weight(rough: Callable[[slice], Floats], size: int) -> float:
+    return sum(float(np.abs(rough(piece)).sum()) for piece in pieces(size))
+
+
 class Arithmetic:
     """Every result's amounts, signs aside, add up to less than 2 ** 62 units, so that no later sum overflows."""
 
@@ -59,16 +63,22 @@ class Arithmetic:
         def rough(piece: slice = slice(None)) -> Floats:
             return _floats(left, piece) * _floats(right, piece)
 
-        weight = sum(float(np.abs(rough(piece)).sum()) for piece in pieces(len(left.values)))
+        weight = _weight(rough, len(left.values))
         return self._fit(rough, left.scale + right.scale, lambda: left.values * right.values, weight)
 
     def minus(self, left: Measure, right: Measure) -> Measure:
         scale = max(left.scale, right.scale)
 
-        def exact() -> Int64s:
-            return left.values * 10 ** (scale - left.scale) - right.values * 10 ** (scale - right.scale)
+        def rough(piece: slice = slice(None)) -> Floats:
+            return _floats(left, piece) - _floats(right, piece)
 
-        return self._fit(lambda: _floats(left) - _floats(right), scale, exact)
+        def exact() -> Int64s:
+            values = left.values * 10 ** (scale - left.scale)
+            for piece in pieces(len(values)):
+                values[piece] -= right.values[piece] * 10 ** (scale - right.scale)
+            return values
+
+        return self._fit(rough, scale, exact, _weight(rough, len(left.values)))
 
     def joined(self, first: Measure, second: Measure) -> Measure:
         scale, both = max(first.scale, second.scale), (first, second)

@@ -1,10 +1,14 @@
 """What is done in batches, pieces and files on large input gives what is done at once on small input."""
 
+import pickle
 import random
 
+import numpy as np
 import pytest
 
-from miner.readers import ReadOptions, read
+from miner.data import mapped
+from miner.data.ledger import Ledger
+from miner.readers import ReadOptions, pipeline, read
 from miner.readers.baskets import arrays, grouping
 from miner.readers.tables import database, dictionary
 from tests.miner.readers.plain import baskets, fates, orders, times
@@ -40,7 +44,29 @@ def test_the_size_of_the_pieces_changes_nothing(write, monkeypatch, tmp_path, se
         (grouping, "_LEAST_SHARE"),
         (database, "_BATCH"),
         (database, "_SPILLED_LINES"),
+        (database, "_TEXTS_AT_ONCE"),
+        (mapped, "_WRITTEN_AT_ONCE"),
         (dictionary, "_FEW_WORDS"),
     ]:
         monkeypatch.setattr(module, name, 37)
     assert (outcome(), left_out.read_bytes()) == (at_once, listed)
+
+
+def test_a_history_in_temporary_files_outlives_them_and_can_be_saved_and_appended_to(monkeypatch, tmp_path):
+    monkeypatch.setattr(database, "_SPILLED_LINES", 37)
+    monkeypatch.setattr(mapped, "_WRITTEN_AT_ONCE", 37)
+    monkeypatch.setattr(pipeline, "FEW_LINES", 0)
+    header, *lines = sales(random.Random(0)).splitlines(keepends=True)
+    (old := tmp_path / "old.csv").write_text(header + "".join(lines))
+    (new := tmp_path / "new.csv").write_text(header + "".join(f"9{line}" for line in lines[:20]))
+    options, left_out = ReadOptions(returns="match"), tmp_path / "left-out.csv"
+    (scratch := tmp_path / "scratch").mkdir()
+    first = read(old, options, scratch=scratch, left_out=left_out).ledger
+    scratch.rmdir()
+    assert any(isinstance(array, np.memmap) for array in first.history.values())
+    first.save(tmp_path / "saved")
+
+    together = baskets(read([old, new], options, left_out=left_out)), sorted(left_out.read_bytes().splitlines())
+    for ledger in (first, Ledger.load(tmp_path / "saved"), pickle.loads(pickle.dumps(first))):
+        appended = read(new, onto=ledger, left_out=left_out)
+        assert (baskets(appended), sorted(left_out.read_bytes().splitlines())) == together
