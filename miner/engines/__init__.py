@@ -49,8 +49,8 @@ def engine_module(kernels: str) -> str:
 
 
 def kernels_for(query: Query) -> tuple[str, ...]:
-    """What `warm_up` must be given before the query can be mined: an engine's name, "excess", or both."""
-    return (query.engine,) * (query.rank == "utility") + ("excess",) * query.against_chance
+    """What `warm_up` must be given before the query can be mined: "excess", or an engine and perhaps "chance"."""
+    return ("excess",) if query.rank == "excess" else (query.engine,) + ("chance",) * query.chance
 
 
 def engine_for(query: Query) -> EngineInfo:

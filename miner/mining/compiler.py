@@ -15,15 +15,20 @@ from pathlib import Path
 from miner.engines import engine_for, engine_module
 from miner.kernels.cache import ROOT, cache_folder
 
-COMPARE, _STATISTICS = "compare", "statistics"
-_MODULES = {COMPARE: "miner.analysis.comparison.two_sides", _STATISTICS: "miner.analysis.statistics"}
+# CHANCE is the part of "excess" that scores given bundles, without the search for them.
+CHANCE, COMPARE, _STATISTICS = "chance", "compare", "statistics"
+_MODULES = {
+    CHANCE: "miner.analysis.affinity",
+    COMPARE: "miner.analysis.comparison.two_sides",
+    _STATISTICS: "miner.analysis.statistics",
+}
 _SEARCHING, _STORING = "searching", "storing"
 
 _children: dict[Path, "subprocess.Popen[bytes]"] = {}
 
 
 def is_compiled(kernels: str) -> bool:
-    """Whether the cache has an engine, "excess" or "compare" for this source and this processor."""
+    """Whether the cache has an engine, "excess", "chance" or "compare" for this source and this processor."""
     return all(_marker(kernels, job).exists() for jobs in _plan(kernels) for job in jobs)
 
 
@@ -51,6 +56,8 @@ def _plan(kernels: str) -> tuple[tuple[str, ...], ...]:
     """The jobs of each of two processes, which take about as long."""
     if kernels == COMPARE:
         return ((COMPARE,),)
+    if kernels == CHANCE:
+        return ((_STATISTICS, CHANCE),)  # in turn, which leaves the other core to an engine
     return ((_SEARCHING,), (_STATISTICS, _STORING)) if kernels == "closure" else ((kernels,), (_STATISTICS,))
 
 
@@ -90,7 +97,7 @@ def run_job(job: str) -> None:
             statistics.update(Itemsets.empty(), window, window.push(Batch(Baskets.empty())))
     elif job in (_SEARCHING, _STORING):
         getattr(priming, job)(window, Constraints(Query(), window.catalog).spec(0, 0), Budget(Query()))
-    elif job == COMPARE:
+    elif job in (CHANCE, COMPARE):
         exercise(job)
     else:
         _search_alone(job)

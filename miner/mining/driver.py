@@ -14,7 +14,7 @@ from miner.engines import engine_for, kernels_for
 from miner.errors import OverBudget
 from miner.kernels.spec import Itemsets
 from miner.mining.budget import Budget
-from miner.mining.compiler import COMPARE, compile_kernels
+from miner.mining.compiler import CHANCE, COMPARE, compile_kernels
 from miner.mining.constraints import Constraints, check_losses
 from miner.mining.threads import ThreadPool
 from miner.query import MAX_ROWS, Query
@@ -29,7 +29,7 @@ _warming = threading.RLock()
 
 
 def warm_up(kernels: str) -> None:
-    """Compile or load the kernels of an engine, "excess" or "compare" once a process, so no window pays for it."""
+    """Compile or load the kernels of a name that `is_compiled` takes, once a process, so no window pays for it."""
     if kernels not in _warm:
         compile_kernels(kernels)
     exercise(kernels)
@@ -46,6 +46,12 @@ def exercise(kernels: str) -> None:
                 from miner.analysis.comparison.two_sides import prime
 
                 prime()
+                return
+            if kernels == CHANCE:
+                from miner.analysis.affinity import Bundles, score_bundles
+
+                _, catalog, batches = tiny_case("excess")
+                score_bundles(batches[0].baskets, catalog.ranks(), Bundles.of([[0, 1]]))
                 return
             query, catalog, batches = tiny_case(kernels)
             driver = Driver(query, catalog, 0)

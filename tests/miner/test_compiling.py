@@ -1,6 +1,8 @@
 """The cache of compiled kernels is used only for the source and the processor that it was made for."""
 
 import shutil
+import subprocess
+import sys
 
 import llvmlite.binding
 import pytest
@@ -25,6 +27,18 @@ def compiled():
     compiler.compile_kernels("closure")
     warm_up("closure")
     assert compiler.is_compiled("closure")
+
+
+def test_chance_figures_need_no_kernel_beyond_those_compiled_for_them():
+    compiler.compile_kernels("chance")
+    script = """
+import miner
+from miner.analysis import association
+miner.mine([["tea", "jam"], ["tea", "milk"]] * 9, chance=True)[0]
+counting = association.count_bundles.stats
+print(len(counting.cache_hits), len(counting.cache_misses), len(association.best_additions.signatures))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "0", "0"]
 
 
 def test_another_processor_compiles_again(compiled, forget, monkeypatch):

@@ -31,7 +31,7 @@ Labels = tuple[str, ...]
 @lru_cache(maxsize=64)
 def against_chance(window: StoredWindow, bundles: tuple[Labels, ...]) -> list[dict[str, Any]]:
     """`excess`, `expected_baskets` and `confirmed` for each bundle."""
-    compiler.load("excess")
+    compiler.load("chance")
     log = window.log()
     numbered = _numbered(bundles, log.catalog)
     found = chance_statistics(score_bundles(log.baskets, log.catalog.ranks(), numbered))
@@ -101,7 +101,7 @@ def _trials(window: StoredWindow, indexes: Sequence[int]) -> dict[StoredWindow, 
 @lru_cache(maxsize=1024)
 def _trial(past: StoredWindow, later: StoredWindow) -> track.Trial | None:
     """None if the later window's baskets are no longer kept, or no longer have the rows' items."""
-    compiler.load("excess")
+    compiler.load("chance")
     try:
         log, body = later.log(), past.body(MOST_ROWS)
         _numbered((row["items"] for row in body["itemsets"]), log.catalog)

@@ -2,15 +2,17 @@
 
 import logging
 import threading
+from importlib import import_module
 
+from miner.engines import engine_module
 from miner.mining import compiler
 from miner.query import Query
 
 log = logging.getLogger(__name__)
 
-# The demo is one click away and needs both, and an upload opens on the second.
-_FIRST_NEEDED = ("thuds", "excess")
-_USUAL = ("excess", compiler.COMPARE, Query.engine)
+# The demo is one click away and needs these. An upload takes longer to need its own than they take to compile.
+_FIRST_NEEDED = ("thuds", compiler.CHANCE)
+_USUAL = ("excess", compiler.CHANCE, compiler.COMPARE, Query.engine)
 
 _loaded: set[str] = set()
 
@@ -40,10 +42,11 @@ def load_in_background() -> None:
 def _prepare() -> None:
     if not all(map(is_compiled, _FIRST_NEEDED + _USUAL)):
         log.info("Compiling the engines. This happens once.")
-    start_compiling()
-    load("excess")
-    for kernels in _FIRST_NEEDED:
-        compiler.compile_kernels(kernels)
+    if not all(map(is_compiled, _FIRST_NEEDED)):
+        start_compiling()
+        import_module(engine_module(_FIRST_NEEDED[0]))  # with numba, while there is nothing else to do
+        for kernels in _FIRST_NEEDED:
+            load(kernels)
     for kernels in _USUAL:
         compiler.start_compiling(kernels)
     for kernels in _USUAL:
