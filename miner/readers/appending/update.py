@@ -28,7 +28,7 @@ from miner.readers.tables.table import File, Table
 from miner.readers.values.labels import catalog_of, commonest
 from miner.readers.values.times import read_times
 
-_MONEY = ("price", "value", "discount", "discount_as", "order_discount", "refund", "cost_per")
+_MONEY = ("price", "value", "discount", "discount_as", "order_discount", "refund", "profit", "cost_per")
 
 
 class _StoredTable(Table):

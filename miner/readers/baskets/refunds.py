@@ -13,7 +13,7 @@ from miner.readers.baskets.shares import at_scale, in_cents, once_each, order_gr
 from miner.readers.mapping.status_words import REFUNDED
 from miner.readers.mapping.vocabulary import MISSING
 
-PARTLY_REFUNDED = ("cancelled", "refunded part of orders that stay")
+PARTLY_REFUNDED = ("cancelled", "partial refunds")
 
 
 def take_off_refunds(lines: MappedLines, orders: Orders, measures: dict[str, Measure]) -> None:
@@ -30,7 +30,7 @@ def take_off_refunds(lines: MappedLines, orders: Orders, measures: dict[str, Mea
     weights = np.maximum(at_scale(scale, measures[first]), 0) * audit.kept
     # An order's field is on its first row or the same on all. Anything else is each line's own.
     is_uneven = (spread(groups, sizes, len(groups)) > 0)[groups] & ~starts_of_runs(groups) & (sizes > 0)
-    if not lines.profile and is_uneven.any() and (sizes <= weights)[audit.kept].all():
+    if not lines.profile and is_uneven[audit.kept].any() and (sizes <= weights)[audit.kept].all():
         groups = np.arange(len(groups), dtype=np.int32)
     size = int(groups.max()) + 1
     due, goods = once_each(groups, sizes, size), sums(groups, weights, size)
@@ -41,5 +41,5 @@ def take_off_refunds(lines: MappedLines, orders: Orders, measures: dict[str, Mea
         # What is left may need fewer decimal places than what was taken.
         measures[first] = Measure(at_scale(scale, measures[first]), scale)
         audit.taken[PARTLY_REFUNDED] = total
-        text = "{column} is taken off the lines that it is for, {total:,} in all. To leave it on, set {option}."
+        text = "{column} is taken off the sales as partial refunds, {total:,} in all. To leave it on, set {option}."
         lines.notes.append(Message("refunds", text, Option("refund", ""), column=name, total=amount(total, scale)))

@@ -139,11 +139,12 @@ def _doubt_quantity(assigned: Assignment) -> None:
     item, order = assigned["item"], assigned["order"]
 
     def is_free(column: SampleColumn) -> bool:
-        is_the_items = item and item.repeats and item.decides(column)
-        return not (is_the_items or assigned.is_per_order(column) or column.is_position_in(order))
+        # Mostly ones go with anything by chance, so the other numbers are the ones to judge by.
+        keys = [key for key in (item, order) if key and key.repeats]
+        return not (column.is_position_in(order) or any(column.goes_with(key, but="1([.,]0+)?") for key in keys))
 
     small = [each for each in assigned.own(assigned.unknown()) if each.share(r"^-?[1-9]\d?([.,]0+)?$") > 0.8]
-    likely = [each for each in small if each.every("1([.,]0+)?") or is_free(each)]
+    likely = [each for each in small if is_free(each) and not assigned.describes_order(each)]
     assigned.doubts.rivals["quantity"] = [each.name for each in _still_empty(assigned, "quantity") + likely]
 
 

@@ -87,6 +87,16 @@ class SampleColumn:
                 seen[key.casefold()].add(cell.casefold())
         return sum(len(cells) == 1 for cells in seen.values()) > 0.7 * len(seen)
 
+    def goes_with(self, key: "SampleColumn", but: str) -> bool:
+        """Most of the repeated keys that have a value other than `but` have that value on all their lines."""
+        seen = defaultdict(list)
+        for each, cell in zip(key.cells, self.cells, strict=True):
+            if each and cell:
+                seen[each].append(cell)
+        telling = [set(cells) for cells in seen.values() if len(cells) > 1]
+        telling = [cells for cells in telling if not all(re.fullmatch(but, cell) for cell in cells)]
+        return sum(len(cells) == 1 for cells in telling) > 0.7 * len(telling)
+
     def is_at_most(self, other: "SampleColumn") -> bool:
         """Both are amounts, and this one is never missing or the larger, and seldom zero where the other is not."""
         pairs = [(cell, most) for cell, most in zip(self.cells, other.cells, strict=True) if most]

@@ -134,12 +134,13 @@ def test_a_file_may_start_in_the_hour_that_repeats(write, tmp_path, partly):
     [
         ("price,discount", ("1,400.00,0.25", "1,800.00,0.00"), ("1,400.00,12.50", "1,800.00,0.00")),
         ("price,discount amount", ("1,3.00,0.10", "1,8.00,0.00"), ("2,6.00,0.00", "3,24.00,0.00")),
+        ("price,profit", ("1,3.00,1.10", "1,8.00,2.20"), ("1,3.00,{}.50", "1,8.00,{}.50")),
         ("price", ("1,3.00", "1,8.00"), ("2,6.00", "3,24.00")),
     ],
 )
 def test_later_lines_may_change_what_the_money_means(write, partly, header, early, late):
     def export(numbers, cells):
-        rows = (f"{n},{item},{each}\n" for n in numbers for item, each in zip("ab", cells, strict=True))
+        rows = (f"{n},{item},{each.format(n)}\n" for n in numbers for item, each in zip("ab", cells, strict=True))
         return write(f"order,item,qty,{header}\n" + "".join(rows), f"{numbers[0]}.csv")
 
     def outcome(*sources, **more):

@@ -62,6 +62,17 @@ def test_an_unknown_quantity_may_start_with_ones(load):
         load(text + "x,tea,5,3\n")
 
 
+def test_an_unknown_quantity_may_be_one_nearly_always(load):
+    rows = (f"{n // 2},item {n % 37},{2 if n % 101 == 0 else 1},3\n" for n in range(600))
+    with pytest.raises(Question, match="quantity"):
+        load("order,item,cases,price\n" + "".join(rows))
+
+
+def test_a_number_of_the_order_is_no_quantity(load):
+    rows = (f"{n // 2},item {n % 37},{n // 2 % 4 + 1},3\n" for n in range(600))
+    assert total(load("order,item,guests,price\n" + "".join(rows))) == 1800
+
+
 def test_an_unknown_quantity_need_never_be_one(load):
     with pytest.raises(Question, match="quantity"):
         load("order,item,cases,price\n1,tea,12,3\n1,mug,6,8\n2,tea,24,3\n2,mug,12,8\n")

@@ -16,11 +16,16 @@ def test_an_orders_refund_comes_off_its_lines(load, column, later):
     assert baskets(reading) == [{"tea": 9, "mug": 27}, {"tea": 10}]
     assert fates(reading) == {
         "kept as they are": (3, 46),
-        "refunded part of orders that stay": (0, 4),
+        "partial refunds": (0, 4),
         "refunded orders": (1, 5),
     }
     assert baskets(load(text, **reading.mapping.to_dict())) == baskets(reading)
     assert total(load(text, refund="")) == total(load(text, cancelled="keep")) == 55
+
+
+def test_cancelled_orders_do_not_make_a_refund_each_lines(load):
+    rows = "1,tea,10,paid,4.00\n1,mug,30,paid,4.00\n2,tea,10,failed,0.00\n3,tea,10,failed,2.00\n"
+    assert baskets(load("order,item,price,status,refunded amount\n" + rows)) == [{"tea": 9, "mug": 27}]
 
 
 def test_a_lines_refund_comes_off_that_line(load):
