@@ -51,14 +51,15 @@ def _is_the_orders(lines: MappedLines, name: str, items: Int32s) -> bool:
     if name in lines.lookups.by_column:
         return False
     cells, mapping = lines.column(name), lines.mapping
-    amounts, numbers = cells.codes * ~cells.matches(ZERO), lines.column((mapping.order or ("",))[0]).codes
+    zeros = cells.matches(ZERO)
+    amounts, numbers = cells.codes * ~zeros, lines.column((mapping.order or ("",))[0]).codes
     # Most files show at once that it differs within an order, which saves grouping their lines.
     follows = numbers[1:] == numbers[:-1]
     differs = follows & (amounts[1:] != amounts[:-1]) & (amounts[1:] != 0) & (amounts[:-1] != 0)
     if np.count_nonzero(differs) > follows.sum() / 2:
         return False
     kept, purchases = lines.audit.kept, combined(items, lines.column(mapping.quantity or mapping.item).codes)
-    return is_order_total(name, lines.order_keys[kept], purchases[kept], amounts[kept])
+    return is_order_total(name, lines.order_keys[kept], purchases[kept], cells.codes[kept], zeros[kept])
 
 
 def judge_price(lines: MappedLines, price: Measure, units: Measure, items: Int32s) -> bool:

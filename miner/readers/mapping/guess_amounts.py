@@ -58,8 +58,7 @@ def _is_the_orders(assigned: Assignment, column: SampleColumn) -> bool:
     if assigned.per_basket or column.name in assigned.joined or not (order and item):
         return assigned.describes_order(column)
     purchases = combined(item.codes, (assigned["quantity"] or item).codes)
-    amounts = column.codes * [not re.fullmatch(ZERO, cell) for cell in column.cells]
-    return is_order_total(column.name, order.codes_filled_down, purchases, amounts)
+    return is_order_total(column.name, order.codes_filled_down, purchases, column.codes, column.matches(ZERO))
 
 
 def _price_or_value(assigned: Assignment) -> None:

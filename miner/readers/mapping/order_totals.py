@@ -7,19 +7,23 @@ import numpy as np
 from miner.messages import Message
 from miner.readers.baskets.arrays import Integers, among, combined, dense, spread, starts_of_runs
 from miner.readers.mapping.vocabulary import plain, rank
+from miner.readers.tables.database import Flags
 
-ZERO = "[^1-9]*"
+ZERO = r"\D*0[0.,]*\D*"
 _FEW_ORDERS = 3
 _ENOUGH_LINES = 10
 
 
-def is_order_total(name: str, orders: Integers, purchases: Integers, amounts: Integers) -> bool:
+def is_order_total(name: str, orders: Integers, purchases: Integers, amounts: Integers, zeros: Flags) -> bool:
     """It is written once an order or repeated on its lines, and that is not because the items cost the same.
 
-    The arrays number each line's order, its item and quantity, and its cell, with 0 for one that is empty or zero.
+    The arrays number each line's order, its item and quantity, and its cell, with 0 for an empty cell.
     """
     if re.match("line|item", plain(name)) or not amounts.any():
         return False
+    # Zeros may stand for empty cells, but a few prove nothing: those items may be free.
+    if len(np.unique(orders[zeros])) >= _ENOUGH_LINES:
+        amounts = amounts * ~zeros
     # Orders' rows may be scattered, or else their numbers may be reused.
     runs = np.cumsum(starts_of_runs(orders)) - 1
     return any(_goes_with(dense(groups), name, dense(purchases), amounts) for groups in (orders, runs))
@@ -37,7 +41,7 @@ def _goes_with(orders: Integers, name: str, purchases: Integers, amounts: Intege
         return False
     varies = (spread(purchases, amounts, size, filled) > 0)[: purchases.max() + 1]
     is_written_once = filled[judged].mean() < 0.7 and (
-        size < 3 * _ENOUGH_LINES or (mixed.sum() >= _FEW_ORDERS and varies.any())
+        size < 2 * _ENOUGH_LINES or (mixed.sum() >= _FEW_ORDERS and varies.any())
     )
     if rank("price", name) is not None:
         return bool(judged.sum() - mixed.sum() >= _ENOUGH_LINES and varies.mean() > 0.3)

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miner.data.baskets import Int64s
 from miner.data.catalog import fold
@@ -75,6 +76,9 @@ class SampleColumn:
 
     def some(self, pattern: str) -> bool:
         return any(map(re.compile(pattern).search, self.filled))
+
+    def matches(self, pattern: str) -> NDArray[np.bool_]:
+        return np.array([bool(re.fullmatch(pattern, cell)) for cell in self.cells], bool)
 
     def every(self, pattern: str) -> bool:
         return bool(self.filled) and all(map(re.compile(pattern).fullmatch, self.filled))

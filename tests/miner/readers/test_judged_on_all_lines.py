@@ -126,6 +126,7 @@ def test_an_orders_total_may_have_zeros_below_it(load):
 def test_free_extras_do_not_make_a_value_the_orders(load):
     rows = (f"{n},{item},{price}\n{n},sauce,0.00\n" for n, (item, price) in enumerate(list(PRICES.items()) * 10))
     assert total(load("order,item,total\n" + "".join(rows))) == 170
+    assert total(load("order,item,total\n1,tea,3\n1,sauce,0\n2,mug,10\n")) == 13
 
 
 @pytest.mark.parametrize("name", ["Total", "Profit"])
