@@ -42,13 +42,14 @@ class ItemLines:
         times = np.zeros(log.baskets.size, np.int64) if log.times is None else log.times
         _, self._days, self._day_sizes = np.unique(times // DAY, return_inverse=True, return_counts=True)
 
-    def rate(self, items: Sequence[int], together: bool) -> Rate:
-        """Over the baskets that hold all the items, or any of them."""
+    def rate(self, items: Sequence[int], together: bool, in_baskets: bool = False) -> Rate:
+        """Over the baskets that hold all the items, or any of them. `in_baskets` makes each of those worth 1."""
         own, size = np.isin(self._items, items), self._log.baskets.size
         holders, firsts, held = np.unique(self._owners[own], return_index=True, return_counts=True)
         counted = held >= (len(items) if together else 1)
         holders, units = holders[counted], np.add.reduceat(self._values[own], firsts)[counted]
-        mean, values = units.sum() / size, units.astype(float)
+        values = np.full(len(units), 10.0**self._log.scale) if in_baskets else units.astype(float)
+        mean = values.sum() / size
         squares, days = max(values @ values - size * mean**2, 0.0), len(self._day_sizes)
         by_day = np.bincount(self._days[holders], values, days) - mean * self._day_sizes
         spread = by_day @ by_day * days / (days - 1) / squares if days >= _FEWEST_DAYS and squares else 1.0
@@ -76,8 +77,8 @@ def promotion(samples: Sequence[SideBaskets], items: Int32s, query: Query, measu
         rates = [each.rate(numbers, together) for each in lines]
         uplift, (before, during) = _uplift(rates, b), (rate.sales for rate in rates[:2])
         expected = round(before.baskets * b.log.baskets.size / a.log.baskets.size, 1)
-        names, clear = described(catalog, np.array(numbers)), uplift.low * uplift.high > 0
-        return Mover(*names, before, during, expected, uplift.value, clear, uplift=uplift)
+        names = described(catalog, np.array(numbers))
+        return Mover(*names, before, during, expected, uplift.value, uplift.is_clear, uplift=uplift)
 
     def with_uplift(rows: list[Mover]) -> list[Mover]:
         """A change that the other stores had too is not the promotion's."""
@@ -89,6 +90,7 @@ def promotion(samples: Sequence[SideBaskets], items: Int32s, query: Query, measu
         ]
         return sorted(rows, key=lambda row: not row.confirmed)
 
+    in_baskets = _uplift([each.rate(items.tolist(), together=False, in_baskets=True) for each in lines], b)
     parts = [measured(labels), *(measured([label]) for label in labels)] if len(labels) > 1 else []
     return Promotion(
         measure=measure,
@@ -97,6 +99,7 @@ def promotion(samples: Sequence[SideBaskets], items: Int32s, query: Query, measu
         b=b.summary(),
         over_time=True,
         overall=measured(labels, together=False),
+        extra_baskets=in_baskets,
         promoted=[row for row in parts if row.a.baskets or row.b.baskets],
         rows=with_uplift(rows),
         others=[row for row in with_uplift(others) if row.confirmed],

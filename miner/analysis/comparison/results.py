@@ -38,6 +38,10 @@ class Uplift:
     control_a: Sales | None = None
     control_b: Sales | None = None
 
+    @property
+    def is_clear(self) -> bool:
+        return self.low * self.high > 0
+
 
 @dataclass(frozen=True)
 class Mover:
@@ -138,6 +142,7 @@ class Promotion(Comparison):
     """
 
     overall: Mover
+    extra_baskets: Uplift  # of `overall`, in baskets where that has money
     promoted: list[Mover]
     others: list[Mover]
     control_a: SideSummary | None = None

@@ -3,7 +3,7 @@
 import textwrap
 from typing import NamedTuple
 
-from miner.analysis.comparison.results import Comparison, Promotion, Split
+from miner.analysis.comparison.results import Comparison, Promotion, SegmentSales, Split
 from miner.output import figures
 from miner.output.movers.tables import signed
 from miner.output.words import listed
@@ -57,8 +57,7 @@ def movers_chart(answer: Comparison | Split) -> figures.Figure | None:
 
 def _bars(answer: Comparison | Split) -> list[Bar]:
     if isinstance(answer, Split):
-        leaders = [max(row.segments, key=lambda each: (each.confirmed, abs(each.change))) for row in answer.rows]
-        pairs = zip(answer.rows, leaders, strict=True)
+        pairs = [(row, max(row.segments, key=_interest)) for row in answer.rows]
         return [Bar(f"{each.segment}: {listed(row.names)}", each.change, each.confirmed) for row, each in pairs]
     rows = answer.rows
     if isinstance(answer, Promotion):
@@ -71,6 +70,11 @@ def _bars(answer: Comparison | Split) -> list[Bar]:
         else Bar(listed(row.names), row.change, row.confirmed)
         for row in rows
     ]
+
+
+def _interest(sales: SegmentSales) -> tuple[bool, bool, float]:
+    """Where a bundle sells more comes first. Otherwise a shop's main market would lead every bar, by selling less."""
+    return sales.confirmed, sales.confirmed and sales.change > 0, abs(sales.change)
 
 
 def _wrapped(label: str, lines: int) -> str:

@@ -7,7 +7,7 @@ from miner.analysis.comparison.results import Comparison, Mover, Promotion, Sale
 from miner.output.words import listed, money
 from miner.results.display import count
 
-MATRIX_SEGMENTS, _NAMED_SEGMENTS = 8, 3
+MATRIX_SEGMENTS, _NAMED_SEGMENTS = 7, 3
 LEGEND = (
     "Confirmed means that the share of baskets with the bundle differs by more than chance or the sizes of baskets "
     "explain, allowing for the many bundles tried."
@@ -92,10 +92,13 @@ def _uplift_headline(answer: Promotion) -> str:
         return f"{subject} did not sell in either period."
     share = f" ({uplift.value / uplift.expected:+.0%})" if uplift.expected > 0 else ""
     basis = "the period before and the other stores" if answer.control_a else "the period before"
+    ending, extra = "." if uplift.is_clear else ", so there may have been no effect.", answer.extra_baskets
+    if extra.is_clear and not uplift.is_clear:
+        ending = f", so the money is uncertain. Baskets clearly {'rose' if extra.value > 0 else 'fell'}, "
+        ending += f"by about {abs(extra.value):,.0f}."
     return (
         f"{subject} made {rough(abs(uplift.value))} {'less' if uplift.value < 0 else 'more'} in {answer.measure} than "
-        f"{basis} would suggest{share}. The 90% range is {signed(uplift.low)} to {signed(uplift.high)}"
-        + ("." if answer.overall.confirmed else ", so there may have been no effect.")
+        f"{basis} would suggest{share}. The 90% range is {signed(uplift.low)} to {signed(uplift.high)}{ending}"
     )
 
 
@@ -200,7 +203,7 @@ def _promotion_sections(answer: Promotion) -> list[Section]:
         return Line(row.items, row.names, cells, verdict or _verdict(row, answer))
 
     def own(row: Mover) -> Line:
-        text = ("Rose" if row.change > 0 else "Fell") if row.confirmed else "Could be chance"
+        text = ("Rose" if row.change > 0 else "Fell") if row.confirmed else "Money unclear"
         what = "" if len(row.items) == 1 else "Any of them" if row is answer.overall else "All in one basket"
         found = line(row, Cell(text, what, _tone(row.confirmed, row.change)))
         return found._replace(joint=" or ") if row is answer.overall else found

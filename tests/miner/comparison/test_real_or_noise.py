@@ -12,6 +12,9 @@ from benchmarks.comparison_trials import WEEK
 from miner.analysis.comparison.counting import log_tails
 from miner.analysis.comparison.two_sides import confirmed_changes
 from miner.data.ledger import BasketLog
+from miner.data.spans import DAY
+from miner.output.movers import tables
+from miner.output.movers.chart import movers_chart
 from miner.query import Query
 from miner.simulate import Event, Shop
 from tests.shuffling import as_dicts
@@ -138,6 +141,29 @@ def test_the_planted_uplift_is_in_its_range_about_nine_times_in_ten(controls):
     assert all(answer.rows[0].items == answer.overall.items for _, answer in outcomes)
 
 
+def lamp_promotion(before, during):
+    times = np.repeat([0, DAY], [len(before), len(during)])
+    ledger = replace(miner.mine(before + during).ledger, times=times)
+    return miner.compare(ledger, "1970-01-01", "1970-01-02", promoted="lamp")
+
+
+def test_a_promotion_shows_in_baskets_when_a_bulk_order_hides_it_in_money():
+    before = added(added(plain_shop(2_000, 1), {"lamp": 10}, 100), {"lamp": 9_000}, 1)
+    during = added(plain_shop(2_000, 2), {"lamp": 10}, 300)
+    answer = lamp_promotion(before, during)
+    assert not answer.overall.confirmed
+    assert answer.extra_baskets.value == 300 - sum("lamp" in basket for basket in before)
+    assert "Baskets clearly rose, by about" in tables.headline(answer)
+
+
+def test_extra_baskets_are_clear_about_one_time_in_ten_on_shuffled_baskets():
+    baskets, rng, clear = added(plain_shop(1_000, 1), {"lamp": 10}, 200), np.random.default_rng(0), 0
+    for _ in range(60):
+        rng.shuffle(baskets)
+        clear += lamp_promotion(baskets[:500], baskets[500:]).extra_baskets.is_clear
+    assert 1 <= clear <= 12
+
+
 def test_what_else_moved_leaves_out_what_moved_in_the_other_stores_too():
     events = [Event("promotion", 3, WEEK, 2 * WEEK), Event("stock-out", 0, WEEK, 2 * WEEK)]
     ledger = trials.labelled(Shop("steady", events=events).ledger(2 * WEEK), np.arange(2 * WEEK) % 2)
@@ -149,6 +175,14 @@ def test_what_else_moved_leaves_out_what_moved_in_the_other_stores_too():
     }
     controlled = miner.compare(ledger, b=[trials.days(7, 14), "store=Store 000"], promoted="parmesan")
     assert not controlled.overall.confirmed and not controlled.others and not controlled.items
+
+
+def test_a_split_is_drawn_by_where_a_bundle_sells_more():
+    baskets = added(plain_shop(200, 1), {"p": 500, "q": 500}, 60) + plain_shop(3_000, 2)
+    ledger = miner.mine(baskets + added(plain_shop(200, 3), {"p": 500, "q": 500}, 50)).ledger
+    answer = miner.compare(trials.labelled(ledger, np.repeat([0, 1, 2], [200, 3_000, 200])), by="store", k=1)
+    assert [each.confirmed for each in answer.rows[0].segments] == [True] * 3
+    assert movers_chart(answer)["layout"]["yaxis"]["ticktext"] == ["Store 000: p + q"]
 
 
 def test_one_store_in_300_is_found_and_named():
