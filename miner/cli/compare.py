@@ -40,8 +40,7 @@ def run(args: Namespace) -> None:
         from miner.output.movers import files
 
     question = Inquiry.parse(args.a, args.b, args.by, args.promoted)
-    querying.load_meanwhile("compare")
-    ledger = reading.read(args).ledger
+    ledger = reading.read(args, meanwhile=querying.loader("compare")).ledger
     with ctrl_c_ends_at_once():
         querying.prepare("compare")
         answer = question.answer(ledger, query)

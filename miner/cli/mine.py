@@ -30,8 +30,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     query = querying.query_of(args)
-    querying.load_meanwhile(*kernels_for(query))
-    ledger = reading.read(args).ledger
+    ledger = reading.read(args, meanwhile=querying.loader(*kernels_for(query))).ledger
     if args.suggest:
         query = _suggested(ledger, query, args)
     log = ledger.select(query)

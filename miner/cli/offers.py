@@ -21,8 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     query = querying.query_of(args)
-    querying.load_meanwhile("excess")
-    ledger = reading.read(args).ledger
+    ledger = reading.read(args, meanwhile=querying.loader("excess")).ledger
     with ctrl_c_ends_at_once():
         from miner.api import Results
         from miner.data.amounts import to_json

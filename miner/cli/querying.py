@@ -10,6 +10,8 @@ from miner.cli.console import flag, say
 from miner.engines import ENGINES, engine_for
 from miner.query import DEFAULT_K, ESTIMATES, RANKS, STRATEGIES, Query
 
+_SWITCH_SECONDS = 0.0001
+
 
 def _condition(text: str) -> tuple[str, str]:
     column, equals, value = text.partition("=")
@@ -86,17 +88,23 @@ def query_of(args: Namespace) -> Query:
     return query
 
 
-def load_meanwhile(*kernels: str) -> None:
-    """Load compiled kernels on another thread: DuckDB frees the GIL while it reads the files."""
-    from miner.mining.driver import exercise  # with numpy, which two threads must not both begin to import
+def loader(*kernels: str) -> threading.Thread:
+    """A thread that loads compiled kernels, to run beside work that mostly needs no GIL."""
 
     def load() -> None:
         from miner.mining.compiler import is_compiled
+        from miner.mining.driver import exercise
 
-        for each in filter(is_compiled, kernels):
-            exercise(each)
+        # This is all Python, and the other thread would wait 5 ms for the GIL after each of its hundreds of calls.
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        try:
+            for each in filter(is_compiled, kernels):
+                exercise(each)
+        finally:
+            sys.setswitchinterval(usual)
 
-    threading.Thread(target=load, name="loader").start()
+    return threading.Thread(target=load, name="loader")
 
 
 def prepare(*kernels: str) -> None:

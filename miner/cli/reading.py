@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from miner import readers
@@ -37,14 +38,21 @@ def _form(name: str) -> dict[str, Any]:
     return {"action": "store_true"} if name == "skip_unreadable" else {}
 
 
-def read(args: Namespace, left_out: Path | None = None) -> Reading:
+def read(args: Namespace, left_out: Path | None = None, meanwhile: Thread | None = None) -> Reading:
+    """`meanwhile` is started once the files are open. Until then, reading needs the GIL itself."""
+
+    def show(done: float, stage: str) -> None:
+        if meanwhile and done and not meanwhile.ident:
+            meanwhile.start()
+        progress.show(done, stage)
+
     options = ReadOptions.from_dict({each.name: getattr(args, each.name) for each in fields(ReadOptions)})
     sources = [sys.stdin.buffer if name == "-" else Path(name) for name in args.files]
     lookups = [Path(name) for name in args.lookup]
     with Progress("Reading", 1) as progress:
         try:
             reading = readers.read(
-                sources, options, lookups=lookups, appendable=False, left_out=left_out, progress=progress.show
+                sources, options, lookups=lookups, appendable=False, left_out=left_out, progress=show
             )
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # DuckDB's form of Ctrl-C
