@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 import numba
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.runtime.nrt import rtsys
 
 from miner.kernels.cache import cache_folder
 
@@ -34,6 +35,15 @@ class CacheLocator(UserProvidedCacheLocator):
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Self:
         return cls(function, file)
+
+
+class KernelCache(FunctionCache):
+    """Loads machine code without first importing all that numba can compile, which takes longer than the loading."""
+
+    def load_overload(self: Any, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class StepLibrary(JITCodeLibrary):
@@ -67,7 +77,9 @@ def kernel(function: Function, **options: Any) -> Function:
     usual = _config.CACHE_LOCATOR_CLASSES
     _config.CACHE_LOCATOR_CLASSES = f"{__name__}.{CacheLocator.__name__}"
     try:
-        return _compile(cache=True, **options)(function)
+        dispatcher = _compile(**options)(function)
+        dispatcher._cache = KernelCache(function)
+        return dispatcher
     finally:
         _config.CACHE_LOCATOR_CLASSES = usual
 

@@ -7,9 +7,19 @@ import sys
 import llvmlite.binding
 import pytest
 
+from miner.engines import ENGINES
 from miner.kernels import cache
 from miner.mining import compiler
 from miner.mining.driver import warm_up
+
+COMPILED_LATER = """
+import os, sys, numpy as np
+from miner.kernels.jit import kernel
+from miner.mining.driver import exercise
+exercise("closure")
+os.environ["NUMBA_CACHE_DIR"] = sys.argv[1]
+print(kernel(lambda count: np.sum(np.arange(count) ** 2))(4))
+"""
 
 
 @pytest.fixture
@@ -57,3 +67,17 @@ def test_only_an_edit_that_kernels_can_see_compiles_again(compiled, forget, monk
     monkeypatch.setattr(cache, "ROOT", tmp_path)
     forget()
     assert compiler.is_compiled("closure") == stays
+
+
+@pytest.mark.parametrize("kernels", [*ENGINES, "excess", compiler.COMPARE])
+def test_a_new_process_runs_cached_kernels_without_loading_what_numba_compiles_with(kernels):
+    warm_up(kernels)
+    program = f"import sys, miner.mining.driver as driver; driver.exercise({kernels!r}); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], cwd=cache.ROOT, capture_output=True, text=True, check=True)
+    assert "numba.np.arraymath" not in done.stdout.split()
+
+
+def test_a_process_that_has_loaded_kernels_can_still_compile_one(compiled, tmp_path):
+    (script := tmp_path / "later.py").write_text(COMPILED_LATER)
+    command = [sys.executable, "-c", f"import runpy; runpy.run_path({str(script)!r})", tmp_path]
+    assert subprocess.run(command, cwd=cache.ROOT, capture_output=True, check=True).stdout.strip() == b"14"
