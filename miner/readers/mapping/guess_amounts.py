@@ -64,7 +64,7 @@ def _is_the_orders(assigned: Assignment, column: SampleColumn) -> bool:
 def _price_or_value(assigned: Assignment) -> None:
     prices = [each for each in _amounts(assigned, "price") if not _is_the_orders(assigned, each)]
     if prices := prices * assigned.is_open("price"):
-        paid = (each for each in assigned.free() if hints("price paid", each.name) and each.is_at_most(prices[0]))
+        paid = (each for each in assigned.free() if _is_paid_instead(each, prices[0]))
         prices = [each for each in paid if not assigned.describes_order(each)] + prices
         counts = (each for each in _amounts(assigned, "total") if plain(each.name) == "amount" and each.holds("whole"))
         assigned.settle("quantity", counts)
@@ -79,6 +79,12 @@ def _price_or_value(assigned: Assignment) -> None:
     costs = [each for each in _amounts(assigned, "cost") if hints("price as cost", each.name)]
     assigned.settle("price", prices + _amounts(assigned, "unit_profit") + listed + costs)
     assigned.settle("value", [] if assigned["price"] else _per_line(assigned, "profit"))
+
+
+def _is_paid_instead(column: SampleColumn, price: SampleColumn) -> bool:
+    """A higher amount is usually the whole line's. But below a selling price, a bare price is what the shop paid."""
+    is_marked_up = plain(price.name) == "price" and "selling" in plain(column.name) and column.is_complete
+    return hints("price paid", column.name) and (is_marked_up or column.is_at_most(price))
 
 
 def _unnamed_amounts(assigned: Assignment) -> None:

@@ -104,6 +104,15 @@ def test_the_price_paid_goes_before_the_price_asked(load, header):
     assert total(load(text)) == REVENUE - sum(sale.units for sale in SALES if sale.is_odd)
 
 
+def test_a_selling_price_goes_before_a_lower_bare_price(load):
+    assert total(load(table("Qty,Price,Selling Price", lambda sale: [sale.price / 2, sale.price]))) == REVENUE
+
+
+def test_a_selling_price_for_the_whole_line_is_not_multiplied(load):
+    text = table("Qty,Price,Selling Price", lambda sale: [sale.price, sale.price * sale.units])
+    assert total(load(text)) == REVENUE
+
+
 def test_a_final_price_for_the_whole_line_is_not_multiplied(load):
     assert total(load("Order,Item,Qty,Price,Final Price\n1,Tea,2,3.20,6.40\n1,Mug,1,10,10\n")) == Decimal("16.40")
 
