@@ -120,11 +120,12 @@ class Pipeline:
                     return self._remembered(*reader.extend(self.onto, self.history, rows), left_out)
             stored = StoredLines.join([segment.rows() for segment in self.history.segments])
             lines, rows = None, StoredLines.join([tables.refilled(stored, self.schema) if revised else stored, rows])
+            del stored
         elif appendable:
             self.inputs.tables = Remembering(self.series[-1], [], self._pseudonym).records()
         if lines is None:
             assert rows
-            lines = reader.lines(rows)
+            lines = reader.lines(rows := rows.spilled(self.exports.database))
         if self.onto and not self.history:
             stages = Stages(lines, [each.digest for each in self.inputs.files], progress)
             outcome = baskets_only.append(self.onto, stages, self.inputs.titles)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from miner.data.baskets import Int64s
 from miner.data.ledger import Stored
 from miner.data.mapped import opened
-from miner.readers.baskets.arrays import narrowed, pieces
+from miner.readers.baskets.arrays import counted, narrowed, pieces
 from miner.readers.tables.database import Cells, Database, Spilled, part_of, restored
 
 Hashes = NDArray[np.uint32]
@@ -60,7 +60,7 @@ class StoredLines:
             return np.zeros(len(self.files), np.int32)
         text, codes = self.words[name], restored(self.codes[name])
         ends = np.flatnonzero(np.frombuffer(text + _CELL, np.uint8) == ord(_CELL))
-        used = np.flatnonzero(np.bincount(codes))
+        used = np.flatnonzero(counted(codes, len(ends)))
         spans = zip(np.append(0, ends + 1)[used].tolist(), ends[used].tolist(), strict=True)
         recoded = np.zeros(len(ends), np.int32)
         recoded[used] = [numbers.setdefault(text[start:end], len(numbers)) for start, end in spans]
@@ -70,6 +70,12 @@ class StoredLines:
         """Those that it lacks are blank."""
         blank = {name: np.zeros(len(self.files), np.int8) for name in names if name not in self.codes}
         return replace(self, codes=self.codes | blank, words=self.words | dict.fromkeys(blank, b""))
+
+    def spilled(self, database: Database) -> Self:
+        """The same, with long columns in files."""
+        files, lines = (database.lasting([each], len(each)) for each in (self.files, self.lines))
+        codes = {name: database.spill(restored(codes)) for name, codes in self.codes.items()}
+        return replace(self, files=files, lines=lines, codes=codes)
 
     def cells(self, database: Database) -> dict[str, Cells]:
         def column(words: bytes, codes: Spilled) -> Cells:

@@ -1,7 +1,7 @@
 """Dates and times as people write them, to seconds on the shop's own clock."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,8 @@ _AT_ONCE = 2**16
 _EXCEL_EPOCH = 25_569  # 1970-01-01 as a spreadsheet counts days
 _FIRST_YEAR, _LAST_YEAR = 1900, 2200
 
-_ISO = r"(19|20)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
+_ZONE = r" ?(?:Z|UTC|[+-]\d\d:?\d\d)"
+_ISO = rf"(19|20)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?({_ZONE})?)?"
 _CLOCK = (
     r"(?:^|[ t,_])(\d\d?)(?:[:h](\d\d)(?::(\d\d)(?:[.,]\d+)?)?) ?(?:([ap])\.? ?m\b\.?)? ?"
     r"(z\b|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?"
@@ -74,10 +75,13 @@ class _Fields(NamedTuple):
 def read_times(name: str, cells: Cells, lines: Flags, order: str | None, place: Callable[[int], str]) -> Times:
     """The day and the month are told apart from all the `lines` together."""
     codes = cells.codes
-    iso = f"TRY_CAST(if(regexp_full_match(text, '{_ISO}'), text, NULL) AS TIMESTAMP)"
-    seconds, known = cells.compute(f"coalesce(floor(epoch({iso}))::BIGINT, 0), {iso} IS NOT NULL")
+    seconds, known, zoned, shift = _as_iso(cells)
     if known[1:].all():
-        return Times(seconds[codes], cells.on_lines(known), np.zeros(len(codes), bool))
+        shifts = None
+        if zoned.any():
+            seconds, shifts = _on_one_clock(seconds, zoned, shift, counted(codes, cells.size, lines) * known)
+        shifts = None if shifts is None else shifts[codes]
+        return Times(seconds[codes], cells.on_lines(known), np.zeros(len(codes), bool), shifts)
 
     fields = _fields(cells)
     counts = counted(codes, cells.size, lines)
@@ -91,10 +95,22 @@ def read_times(name: str, cells: Cells, lines: Flags, order: str | None, place: 
         line = int((next(iter(rivals.values()))[codes] & lines).argmax())
         text = f"{place(line)}: {name} is {shown(cells.text(line))}, and no date shows whether the day comes first."
         raise Question("date_order", text, {each: _DATE_ORDERS[each] for each in (best[0], *rivals)})
-    seconds, shifts = _on_one_clock(seconds, fields, counts * known)
+    seconds, shifts = _on_one_clock(seconds, fields.zoned, fields.shift, counts * known)
     unreadable = ~known[codes] & ~cells.blank
     shifts = None if shifts is None else shifts[codes]
     return Times(seconds[codes], known[codes], unreadable, shifts, best[0] if matters.any() else None)
+
+
+def _as_iso(cells: Cells) -> list[Any]:
+    """The usual spelling is read several times as quickly: seconds, whether it is one, any zone, and its offset."""
+    return cells.database.arrays(
+        f"""SELECT coalesce(floor(epoch(local))::BIGINT, 0), local IS NOT NULL, zone <> '',
+                hours_minutes // 100 * 3600 + hours_minutes % 100 * 60
+            FROM (SELECT zone, coalesce(TRY_CAST(replace(zone, ':', '') AS INTEGER), 0) AS hours_minutes,
+                TRY_CAST(if(is_iso, left(text, strlen(text) - strlen(zone)), NULL) AS TIMESTAMP) AS local
+            FROM (SELECT text, regexp_full_match(text, '{_ISO}') AS is_iso, regexp_extract(text, '{_ZONE}$') AS zone
+            FROM {cells.words}))"""
+    )
 
 
 def _likeliest(readings: dict[str, tuple[Int64s, Flags]], counts: Int64s) -> list[str]:
@@ -181,12 +197,12 @@ def _piece_seconds(fields: _Fields, order: str) -> tuple[Int64s, Flags]:
     return np.where(valid, seconds, 0), valid
 
 
-def _on_one_clock(seconds: Int64s, fields: _Fields, counts: Int64s) -> tuple[Int64s, Int64s | None]:
+def _on_one_clock(seconds: Int64s, zoned: Flags, shift: Int32s, counts: Int64s) -> tuple[Int64s, Int64s | None]:
     """Summer and winter time are both the shop's clock; times from other zones move to the commonest offset."""
-    zoned = fields.zoned & (counts > 0)
-    shifts, which = np.unique(fields.shift[zoned], return_inverse=True)
+    used = zoned & (counts > 0)
+    shifts, which = np.unique(shift[used], return_inverse=True)
     if len(shifts) < 2:
         return seconds, None
-    usual = shifts[np.bincount(which, counts[zoned]).argmax()]
-    shift = np.where(fields.zoned, fields.shift, usual)
+    usual = shifts[np.bincount(which, counts[used]).argmax()]
+    shift = np.where(zoned, shift, usual)
     return (seconds, shift) if np.ptp(shifts) <= _HOUR else (seconds - shift + usual, None)

@@ -70,3 +70,15 @@ def test_a_history_in_temporary_files_outlives_them_and_can_be_saved_and_appende
     for ledger in (first, Ledger.load(tmp_path / "saved"), pickle.loads(pickle.dumps(first))):
         appended = read(new, onto=ledger, left_out=left_out)
         assert (baskets(appended), sorted(left_out.read_bytes().splitlines())) == together
+
+
+@pytest.mark.parametrize("zones", [[" -0500", " -0400"], ["Z", " UTC", "+05:30", "-03:30", ""], ["+01:00"]])
+def test_iso_times_with_zones_are_read_as_any_other_spelling_is(tmp_path, zones):
+    rng, path = random.Random(0), tmp_path / "sales.csv"
+    clocks = [f"{rng.randrange(3):02}:{rng.randrange(60):02}{rng.choice(['', ':07', ':59.9'])}" for _ in range(60)]
+    text = "".join(f"{order},2025-11-02 {clock}{rng.choice(zones)},Tea\n" for order, clock in enumerate(clocks))
+    found = []
+    for spelled in (text, text.replace("2025-11-02", "2025/11/02")):
+        path.write_text("order,date,item\n" + spelled)
+        found.append((orders(reading := read(path)), times(reading)))
+    assert found[0] == found[1]
