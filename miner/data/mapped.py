@@ -1,6 +1,7 @@
 """Long arrays that lie in a temporary file, and take memory only while they are read."""
 
 import mmap
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,7 +15,8 @@ _WRITTEN_AT_ONCE = 2**23
 
 def mapped(pieces: Iterable[NDArray[Any]], folder: Path) -> NDArray[Any]:
     """The pieces end to end, read-only. The file has no name, and goes when the array does."""
-    with TemporaryFile(dir=folder) as file:
+    # On Windows it would keep its folder from being removed.
+    with TemporaryFile(dir=None if os.name == "nt" else folder) as file:
         for piece in pieces:
             file.write(piece.data)
         file.flush()

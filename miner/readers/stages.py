@@ -96,15 +96,16 @@ class Stages:
         give_back_memory()
         settle_returns(lines, orders, self.items.codes, measures)
 
+        # From here on, what is no longer needed is let go, to make room for the ledger.
+        spilled = self._spill_measures()
         kept, tally = audit.kept, LabelCounts()
         items = folded(Column(restored(self._spellings[0]), self._spellings[1]), kept, tally.items)
         if lines.mapping.name:
             tally.names = count_names(lines, items, kept)
         catalog = catalog_of(items.labels, tally.names if lines.mapping.name else None, titles)
         columns = {name: self._kept_column(name, tally) for name in lines.mapping.keep or ()}
-        # From here on, what is no longer needed is let go, to make room for the ledger.
-        spilled = self._spill_measures()
         grouping = group_lines(kept, orders, [items.codes, *(column.codes for column in columns.values())])
+        grouping = grouping._replace(firsts=lines.lookups.database.lasting([grouping.firsts], len(grouping.firsts)))
         labels, line_times = orders.labels, orders.line_times
         del orders, self.orders, self.items, kept
         audit.mark(grouping.merged, MERGED)

@@ -1,6 +1,7 @@
 """Kept lines, sorted into baskets and added up into a ledger."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,9 +45,7 @@ class LineGrouping(NamedTuple):
         measures: Mapping[str, Measure | SpilledMeasure],
         columns: dict[str, Column],
     ) -> Ledger:
-        def in_order(codes: Integers) -> Int32s:
-            return codes[self.firsts].astype(np.int32, copy=False)
-
+        in_order = partial(gathered, places=self.firsts, dtype=np.int32)
         summed = {name: self._summed(measure) for name, measure in measures.items()}
         return Ledger(
             starts=self.starts,

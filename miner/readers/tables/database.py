@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import duckdb
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from miner.data.baskets import Int32s
 from miner.data.ledger import Measure
@@ -190,13 +190,12 @@ def part_of(array: Spilled, piece: slice) -> NDArray[Any]:
     return part
 
 
-def gathered(array: Spilled, places: NDArray[Any]) -> NDArray[Any]:
+def gathered(array: Spilled, places: NDArray[Any], dtype: DTypeLike | None = None) -> NDArray[Any]:
     """`restored(array)[places]`. If the places ascend, more or less, only a share of a file is in memory at a time."""
-    if not isinstance(array, Path):
-        return array[places]
-    result = np.empty(len(places), opened(array).dtype)
+    result = np.empty(len(places), dtype or opened(array).dtype)
     for share, some in zip(np.array_split(result, _SHARES), np.array_split(places, _SHARES), strict=True):
         share[:] = opened(array)[some]
+        release(places)
     return result
 
 
