@@ -54,7 +54,7 @@ class Times(NamedTuple):
     seconds: Int64s
     known: Flags
     unreadable: Flags
-    shifts: Int64s | None = None
+    shifts: Int32s | None = None
     date_order: str | None = None
 
 
@@ -197,7 +197,7 @@ def _piece_seconds(fields: _Fields, order: str) -> tuple[Int64s, Flags]:
     return np.where(valid, seconds, 0), valid
 
 
-def _on_one_clock(seconds: Int64s, zoned: Flags, shift: Int32s, counts: Int64s) -> tuple[Int64s, Int64s | None]:
+def _on_one_clock(seconds: Int64s, zoned: Flags, shift: Int32s, counts: Int64s) -> tuple[Int64s, Int32s | None]:
     """Summer and winter time are both the shop's clock; times from other zones move to the commonest offset."""
     used = zoned & (counts > 0)
     shifts, which = np.unique(shift[used], return_inverse=True)
