@@ -54,10 +54,8 @@ def start_compiling(kernels: str) -> list["subprocess.Popen[bytes]"]:
 
 def _plan(kernels: str) -> tuple[tuple[str, ...], ...]:
     """The jobs of each of two processes, which take about as long."""
-    if kernels == COMPARE:
-        return ((COMPARE,),)
-    if kernels == CHANCE:
-        return ((_STATISTICS, CHANCE),)  # in turn, which leaves the other core to an engine
+    if kernels in (CHANCE, COMPARE):
+        return ((kernels,),)
     return ((_SEARCHING,), (_STATISTICS, _STORING)) if kernels == "closure" else ((kernels,), (_STATISTICS,))
 
 
