@@ -10,18 +10,14 @@ from miner.readers.mapping.vendors import PROFILES
 
 PREVIEW_LINES = 20_000
 
+# The roles that decide a line's revenue, and all those whose columns hold numbers.
+REVENUE_ROLES = ("price", "value", "discount", "order_discount", "refund")
+AMOUNT_ROLES = ("quantity", *REVENUE_ROLES, "cost", "profit")
 # The roles that one column can play, and those that take several.
 ROLES = (
     "item",
     "name",
-    "quantity",
-    "price",
-    "value",
-    "discount",
-    "order_discount",
-    "refund",
-    "cost",
-    "profit",
+    *AMOUNT_ROLES,
     "currency_column",
     "time",
     "clock",

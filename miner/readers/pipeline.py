@@ -27,7 +27,7 @@ from miner.readers.baskets.returns import NO_SALE
 from miner.readers.errors import EarlierFilesNeeded, Question
 from miner.readers.exports import Exports
 from miner.readers.notes import note_outcome
-from miner.readers.options import Limits, ReadOptions
+from miner.readers.options import REVENUE_ROLES, Limits, ReadOptions
 from miner.readers.reading import Progress, Reading, Reconciliation
 from miner.readers.series import Schema, Series, rewritten, split
 from miner.readers.sources import FILE_OPTIONS, InputFile, listed
@@ -260,7 +260,7 @@ def _as_decided(mapping: ReadOptions, history: ReadingHistory) -> ReadOptions:
     """A file's own mapping, with what all the earlier lines showed its columns to mean."""
     opening, decided = history.inputs.schema.mapping, history.totals.mapping
     changes: dict[str, Any] = {"discount_as": decided.discount_as, "cost_per": decided.cost_per}
-    for role in ("price", "value", "discount", "order_discount", "refund"):
+    for role in REVENUE_ROLES:
         before, now = getattr(opening, role), getattr(decided, role)
         if before != now and (now or before in history.totals.valued):
             was = next((each for each in ("price", "discount") if now and getattr(opening, each) == now), None)

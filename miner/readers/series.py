@@ -12,7 +12,6 @@ import numpy as np
 from miner.data.baskets import Int64s
 from miner.errors import InputError
 from miner.messages import Message, Option
-from miner.readers.baskets.amounts import AMOUNT_ROLES
 from miner.readers.baskets.lines import mapped_columns
 from miner.readers.errors import Question
 from miner.readers.exports import Export, Exports, LookupTable
@@ -20,7 +19,7 @@ from miner.readers.mapping.assignment import MONEY_IS, Assignment, Doubts
 from miner.readers.mapping.guess import check_complete, guess_item, guess_mapping
 from miner.readers.mapping.vocabulary import CENTS, NAMED_CURRENCY, RATE, named, plain, roles_named
 from miner.readers.notes import note_layout
-from miner.readers.options import LIST_ROLES, ROLES, ReadOptions
+from miner.readers.options import AMOUNT_ROLES, LIST_ROLES, ROLES, ReadOptions
 from miner.readers.tables.database import Cells, Database
 from miner.readers.tables.dialect import SAMPLE_ROWS, find_layout
 from miner.readers.tables.lookups import Lookups

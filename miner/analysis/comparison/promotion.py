@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miner.analysis.affinity import lines_with
 from miner.analysis.comparison.results import Mover, Promotion, Sales, Uplift
 from miner.analysis.comparison.samples import SideBaskets
 from miner.analysis.comparison.two_sides import TwoSides, check_rows, described, in_money
@@ -36,7 +37,7 @@ class ItemLines:
 
     def __init__(self, sample: SideBaskets, items: Sequence[int]) -> None:
         log = self._log = sample.log
-        lines = np.flatnonzero(np.isin(log.baskets.items, items))
+        lines = np.flatnonzero(lines_with(log.baskets, items))
         self._items, self._values = log.baskets.items[lines], log.baskets.values[lines]
         self._owners = log.baskets.starts.searchsorted(lines, side="right") - 1
         times = np.zeros(log.baskets.size, np.int64) if log.times is None else log.times

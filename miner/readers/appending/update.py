@@ -19,7 +19,7 @@ from miner.readers.baskets.measures import read_measures
 from miner.readers.baskets.returns import NO_SALE, are_many
 from miner.readers.errors import Question
 from miner.readers.formats.text import Part
-from miner.readers.options import ReadOptions
+from miner.readers.options import REVENUE_ROLES, ReadOptions
 from miner.readers.reading import Progress
 from miner.readers.series import Series
 from miner.readers.stages import Outcome, Stages
@@ -113,7 +113,7 @@ class Rereader:
 
     def _check_money(self, old: StoredLines, joined: StoredLines, stored: Totals) -> None:
         """The new lines may show that a guess about the money was wrong. Then all the lines must judge it again."""
-        if self.inputs.schema.doubts.guessed.isdisjoint(("price", "value", "discount", "order_discount", "refund")):
+        if self.inputs.schema.doubts.guessed.isdisjoint(REVENUE_ROLES):
             return
         verdict = self._verdict(joined, stored)
         if verdict != _of_money(stored.mapping) and verdict != self._verdict(old, stored):

@@ -5,12 +5,12 @@ import numpy as np
 from miner.data.ledger import Measure
 from miner.readers.baskets.lines import MappedLines
 from miner.readers.mapping.vocabulary import CENTS, RATE
+from miner.readers.options import AMOUNT_ROLES
 from miner.readers.tables.database import Flags
 from miner.readers.values.exact import Arithmetic, Floats
 from miner.readers.values.numbers import NumberColumn, Numbers, ask_for_mark, mark_of_sample
 
 A_NUMBER = "a number"
-AMOUNT_ROLES = ("quantity", "price", "value", "discount", "order_discount", "refund", "cost", "profit")
 # The digits of a currency's smallest unit, where they are not two.
 _MINOR_DIGITS = dict.fromkeys(("JPY", "KRW", "VND", "CLP", "ISK"), 0) | dict.fromkeys(("BHD", "KWD", "OMR"), 3)
 

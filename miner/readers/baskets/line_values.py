@@ -16,6 +16,7 @@ from miner.readers.baskets.losses import FEW_PERCENT
 from miner.readers.errors import Question
 from miner.readers.mapping.order_totals import ZERO, is_order_total, only_units
 from miner.readers.mapping.vocabulary import plain
+from miner.readers.options import REVENUE_ROLES
 from miner.readers.values.exact import Floats
 
 COMPARED_LINES = 15_000
@@ -44,7 +45,7 @@ def rule_out_order_totals(lines: MappedLines, items: Int32s) -> None:
                 question = Message("which_price", text, column=name, role=option)
                 raise Question(option, question, {each: each for each in rivals})
         lines.notes.append(only_units(name))
-        lines.decide(**dict.fromkeys(("price", "value", "discount", "order_discount", "refund", "cost", "profit"), ""))
+        lines.decide(**dict.fromkeys((*REVENUE_ROLES, "cost", "profit"), ""))
 
 
 def _is_the_orders(lines: MappedLines, name: str, items: Int32s) -> bool:

@@ -4,7 +4,7 @@ import re
 from statistics import median
 
 from miner.messages import Option
-from miner.readers.baskets.arrays import combined
+from miner.readers.baskets.arrays import combined, fill_from_above
 from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.order_totals import ZERO, is_order_total, only_units
 from miner.readers.mapping.vocabulary import CURRENCY_CODES, NAMED_CURRENCY, WITH_CENTS, hints, plain, rank, roles_named
@@ -57,8 +57,9 @@ def _is_the_orders(assigned: Assignment, column: SampleColumn) -> bool:
     # In a shape with a basket in each row, the order's columns are known.
     if assigned.per_basket or column.name in assigned.joined or not (order and item):
         return assigned.describes_order(column)
-    purchases = combined(item.codes, (assigned["quantity"] or item).codes)
-    return is_order_total(column.name, order.codes_filled_down, purchases, column.codes, column.matches(ZERO))
+    orders, purchases = order.codes.copy(), combined(item.codes, (assigned["quantity"] or item).codes)
+    fill_from_above(orders, orders == 0)
+    return is_order_total(column.name, orders, purchases, column.codes, column.matches(ZERO))
 
 
 def _price_or_value(assigned: Assignment) -> None:

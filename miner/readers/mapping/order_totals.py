@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from miner.messages import Message
-from miner.readers.baskets.arrays import Integers, among, combined, dense, spread, starts_of_runs
+from miner.readers.baskets.arrays import Integers, among, combined, dense, distinct, spread, starts_of_runs
 from miner.readers.mapping.vocabulary import plain, rank
 from miner.readers.tables.database import Flags
 
@@ -22,7 +22,7 @@ def is_order_total(name: str, orders: Integers, purchases: Integers, amounts: In
     if re.match("line|item", plain(name)) or not amounts.any():
         return False
     # Zeros may stand for empty cells, but a few prove nothing: those items may be free.
-    if len(np.unique(orders[zeros])) >= _ENOUGH_LINES:
+    if len(distinct(orders[zeros])) >= _ENOUGH_LINES:
         amounts = amounts * ~zeros
     # Orders' rows may be scattered, or else their numbers may be reused.
     runs = np.cumsum(starts_of_runs(orders)) - 1

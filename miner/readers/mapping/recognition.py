@@ -7,6 +7,7 @@ from miner.readers.errors import OptionError
 from miner.readers.mapping.assignment import Assignment
 from miner.readers.mapping.profile import Profile, columns_among
 from miner.readers.mapping.vendors import PROFILES
+from miner.readers.options import REVENUE_ROLES
 from miner.readers.tables.sample import SampleColumn
 
 
@@ -57,7 +58,7 @@ def recognise(assigned: Assignment, header: Iterable[str]) -> Profile | None:
         for role in ("discount", "order_discount", "refund"):
             free = assigned.free(empty_too=True)
             assigned.settle(role, (column for column in present(getattr(profile, role)) if column in free))
-        for role in ("price", "value", "discount", "order_discount", "refund"):
+        for role in REVENUE_ROLES:
             assigned.roles.setdefault(role, "")
         if assigned["discount"] in present(profile.discount):
             assigned.options["discount_as"] = assigned.given.discount_as or "amount"

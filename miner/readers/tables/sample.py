@@ -32,10 +32,6 @@ class SampleColumn:
         numbers = {cell: number for number, cell in enumerate(dict.fromkeys(["", *self.cells]))}
         return np.array([numbers[cell] for cell in self.cells], np.int64)
 
-    @property
-    def codes_filled_down(self) -> Int64s:
-        return self.codes[np.maximum.accumulate(np.where(self.codes > 0, np.arange(len(self.cells)), 0))]
-
     @cached_property
     def distinct(self) -> int:
         return len(set(self.filled))
